@@ -54,6 +54,9 @@ struct ExplainOptions {
 };
 
 int explain(const ExplainOptions& options);
+int list_devices(bool json);
+int list_cases(const std::vector<fs::path>& files, const std::string& derive);
+
 int check(const std::vector<fs::path>& paths, bool json);
 int eval(const fs::path& context_file, const std::string& expression);
 

@@ -101,6 +101,16 @@ int run_command_line(int count, char** arguments) {
   evaluator->add_option("--context", contexts, "A JSON object whose keys are the contexts")->type_name("FILE");
   evaluator->add_option("EXPRESSION", expression, "Without ${{ }}; put -- before it")->required();
 
+  bool devices_as_json = false;
+  auto* devices = line.add_subcommand("devices", "List the cards on this host, with their health");
+  devices->add_flag("--json", devices_as_json, "Print the result as JSON");
+
+  std::vector<fs::path> case_lists;
+  std::string variants;
+  auto* cases = line.add_subcommand("cases", "Check tensor case lists, and print their cases");
+  cases->add_option("--derive", variants, "Print these variants in their place: zero-size, zero-dim or both, with a comma")->type_name("KINDS");
+  cases->add_option("FILE", case_lists, "One case a line")->required();
+
   try {
     line.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
@@ -116,6 +126,8 @@ int run_command_line(int count, char** arguments) {
   if (*dispatcher) return dispatch_workflow(admin);
   if (*explainer) return explain(question);
   if (*checker) return check(checked, findings_as_json);
+  if (*devices) return list_devices(devices_as_json);
+  if (*cases) return list_cases(case_lists, variants);
   if (*evaluator) return eval(contexts, expression);
   fmt::print(stderr, "{}", line.help());
   return bad_usage;

@@ -21,13 +21,14 @@ void read_rules(yaml::Reader& reader, const yaml::Node* node, Rules& rules) {
 }
 
 void read_policy(yaml::Reader& reader, Config& config) {
-  const auto* root = reader.mapping(reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip"});
+  const auto* root = reader.mapping(reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine"});
   if (const auto trust = reader.choice(yaml::child(root, "trust"), {"writers", "contributors", "everyone"})) {
     config.trust = *trust == "everyone"       ? Trust::everyone
                    : *trust == "contributors" ? Trust::contributors
                                               : Trust::writers;
   }
   read_rules(reader, yaml::child(reader.mapping(yaml::child(root, "rerun"), {"rules"}), "rules"), config.rules);
+  config.quarantine = read_quarantine(reader, yaml::child(root, "quarantine"));
   if (root == nullptr) return;
   for (const auto& key : root->keys) {
     if (key.text == "welcome" || key.text == "template" || key.text == "approvals" || key.text == "skip")

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/result.hpp"
+#include "workflows/quarantine.hpp"
 #include "workflows/rerun/rules.hpp"
 
 namespace paddock::workflows {
@@ -16,6 +17,7 @@ enum class Trust { writers, contributors, everyone };
 struct Config {
   Trust trust = Trust::writers;
   Rules rules;
+  Quarantine quarantine;
 };
 
 inline constexpr std::array<std::string_view, 3> config_paths{".paddock/config.yml", ".github/workflows/re-run.yml",

@@ -70,10 +70,20 @@ struct Refuse {
   PADDOCK_JSON(Refuse, reason)
 };
 
+// What the runner tells a job's worker of its host.
+struct Seat {
+  std::int64_t silence_milliseconds = 0;  // A step that prints nothing for this long is stopped.
+  int cores = 1;                          // The host's over its slots, and at least one.
+  std::string model;                      // Of the job's cards, or else of the processor.
+  PADDOCK_JSON(Seat, silence_milliseconds, cores, model)
+};
+
 struct Assign {
   std::string lease;
   std::string name;
   Cards cards;
+  Seat seat;
+  bool fork = false;
   bool git_needs_token = false;  // The repository is private, or the job may push to it.
   double timeout_minutes = 0;
   Json contexts;  // github, needs, matrix, strategy, vars and inputs.
@@ -83,7 +93,7 @@ struct Assign {
   std::vector<workflows::Step> steps;
 
   static constexpr std::string_view type = "assign";
-  PADDOCK_JSON(Assign, lease, name, cards, git_needs_token, timeout_minutes, contexts, workflow_env, job_env, outputs,
+  PADDOCK_JSON(Assign, lease, name, cards, seat, fork, git_needs_token, timeout_minutes, contexts, workflow_env, job_env, outputs,
                steps)
 };
 

@@ -64,16 +64,22 @@ Result<> Supervisor::run(Launch launch, Clock::time_point deadline) {
   TRY_SET(const pid_t process, start_process(launch));
   const bool was_cancelled = cancelled_;
   Result<> outcome;
+  last_output_ = Clock::now();
   int status = 0;
   for (pid_t ended = 0; ended != process;) {
     ended = ::waitpid(-1, &status, WNOHANG);  // Orphans of the job come to us too.
     if (ended != 0) continue;
-    if (Clock::now() >= deadline || (outcome && cancelled_ != was_cancelled)) {
+    const auto silent_at = outcome && silence_limit_ > 0ms ? last_output_ + silence_limit_ : deadline;
+    if (Clock::now() >= std::min(deadline, silent_at) || (outcome && cancelled_ != was_cancelled)) {
       ::kill(-process, outcome ? SIGTERM : SIGKILL);
-      if (outcome) outcome = fail("{}", cancelled_ != was_cancelled ? "the job was cancelled" : "it ran out of time");
+      if (outcome) {
+        outcome = cancelled_ != was_cancelled ? fail("the job was cancelled") : Clock::now() >= deadline ? fail("it ran out of time")
+          : fail("it printed nothing for {}, the runner's silence-seconds", format_duration(silence_limit_));
+      }
       deadline = Clock::now() + time_to_stop;
+    } else {
+      wait_until(std::min(deadline, silent_at));
     }
-    wait_until(deadline);
   }
   if (!outcome) ::kill(-process, SIGKILL);
   copy_output();
@@ -122,6 +128,7 @@ void Supervisor::copy_output() {
     const auto count = ::read(output_.descriptor(), block.data(), block.size());
     if (count <= 0) return;
     log_.write({block.data(), static_cast<std::size_t>(count)});
+    last_output_ = Clock::now();
     waiting -= static_cast<int>(count);
   }
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/system/process.hpp"
+#include "base/time.hpp"
 #include "runners/host/worker/log.hpp"
 #include "runners/protocol/calls.hpp"
 
@@ -24,6 +25,8 @@ class Supervisor {
   Result<protocol::Answer> call(protocol::Call call, Clock::time_point deadline);
   Result<> run(Launch launch, Clock::time_point deadline);
   bool cancelled();
+  // A process that prints nothing for this long is stopped; 0 for never.
+  void limit_silence(Duration limit) { silence_limit_ = limit; }
 
   // Ends what the steps left running, and logs its last words.
   void end_job();
@@ -41,6 +44,8 @@ class Supervisor {
   std::string unparsed_;
   std::optional<protocol::Assign> assignment_;
   std::optional<protocol::Answer> answer_;
+  Duration silence_limit_{0};
+  Clock::time_point last_output_;
   std::int64_t calls_ = 0;
   bool cancelled_ = false;
 };

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/system/process.hpp"
+#include "base/time.hpp"
+
+namespace paddock {
+
+struct Captured {
+  int code = 0;
+  std::string output;  // Both streams, up to 4 MB.
+};
+
+// Runs a program to its end. Past the limit it kills the program's group and fails, without waiting for a process that
+// is stuck in a driver. It blocks, and any thread may call it.
+Result<Captured> capture(Launch launch, Duration limit);
+
+}  // namespace paddock
