@@ -9,6 +9,8 @@
 // Lists of one-line calls to a tensor library's operators.
 namespace paddock::tensor {
 
+inline constexpr std::size_t max_list_bytes = std::size_t{1} << 30;  // For each file.
+
 struct Variants {
   bool zero_size = false;
   bool zero_dim = false;
