@@ -1,0 +1,61 @@
+#include "base/system/capture.hpp"
+
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+namespace paddock {
+namespace {
+
+constexpr std::size_t output_limit = 4 << 20;
+
+// Leaves it unreaped, so that its id still names its group and no other.
+bool has_ended(pid_t process) {
+  siginfo_t info{};
+  return ::waitid(P_PID, process, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+// Whether anything came within the wait. The pipe is closed at its end.
+bool read_some(File& pipe, Duration wait, std::string& output) {
+  pollfd watched{.fd = pipe.descriptor(), .events = POLLIN};
+  if (::poll(&watched, 1, static_cast<int>(wait.count())) <= 0) return false;
+  std::array<char, 65536> block;
+  const auto count = ::read(pipe.descriptor(), block.data(), block.size());
+  if (count == 0) pipe = File{};
+  if (count <= 0) return false;
+  output.append(block.data(), std::min<std::size_t>(count, output_limit - output.size()));
+  return true;
+}
+
+}  // namespace
+
+Result<Captured> capture(Launch launch, Duration limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  TRY_SET(auto pipe, make_pipe());
+  auto& [reading, writing] = pipe;
+  launch.descriptors = {writing.descriptor(), writing.descriptor()};
+  TRY_SET(const pid_t process, start_process(launch));
+  writing = File{};
+
+  Captured captured;
+  // The pipe's end is not the program's: it may close its streams early, or leave them to a child.
+  while (!has_ended(process)) {
+    if (std::chrono::steady_clock::now() >= deadline) {
+      ::kill(-process, SIGKILL);
+      std::thread{wait_for_exit, process}.detach();
+      return fail("{} did not end within {}", launch.arguments[0], format_duration(limit));
+    }
+    read_some(reading, reading.descriptor() < 0 ? 1ms : 20ms, captured.output);
+  }
+  ::kill(-process, SIGKILL);
+  while (captured.output.size() < output_limit && read_some(reading, 0ms, captured.output)) {
+  }
+  captured.code = wait_for_exit(process);
+  return captured;
+}
+
+}  // namespace paddock
