@@ -14,7 +14,10 @@ void read_machine_rows(const std::string& text, Findings& found) {
     std::string used;
     std::string total;
     std::string bare_model;
-    if (!RE2::PartialMatch(line, row, &address, &device.index, &used, &total, &device.model, &bare_model)) continue;
+    if (!RE2::PartialMatch(line, row, &address, &device.index, &used, &total, &device.model, &bare_model)) {
+      if (const auto unread = pci_address(line); !unread.empty()) found.problem = "cannot read the row of " + unread;
+      continue;
+    }
     device.model += bare_model;
     device.used_mib = number_in(used).value_or(0);
     device.memory_mib = number_in(total).value_or(0);
@@ -139,7 +142,10 @@ Result<> find_in_table(const Tool& tool, Findings& found) {
 Result<> find(const Tool& tool, Findings& found) {
   TRY_SET(const Captured rows, tool.run({"-m"}));
   read_machine_rows(rows.output, found);
-  if (found.devices.empty()) return find_in_table(tool, found);
+  if (found.devices.empty()) {
+    found = {};
+    return find_in_table(tool, found);
+  }
   if (rows.code != 0) return tool.failure(rows);
   return found.devices.front().model.starts_with("P800") ? add_reports(tool, found) : add_nodes(tool, found);
 }
