@@ -1,0 +1,1 @@
+"""The process that runs tensor cases for `paddock/test`. It needs only NumPy and the libraries under test."""
