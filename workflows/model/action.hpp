@@ -11,13 +11,26 @@ namespace paddock::workflows {
 
 // What a step's `uses` names.
 struct ActionRef {
-  enum class Kind { local, remote, checkout, upload_artifact, download_artifact, cache, cache_restore, cache_save };
+  enum class Kind {
+    local,
+    remote,
+    checkout,
+    upload_artifact,
+    download_artifact,
+    cache,
+    cache_restore,
+    cache_save,
+    test,
+    results
+  };
 
   Kind kind = Kind::local;  // All but the first two are built in.
   std::string repository;   // owner/name
   std::string path;         // The action's folder, within the workspace or that repository; never outside it.
   std::string ref;
 };
+
+inline constexpr int max_test_workers = 256;  // Of a paddock/test step.
 
 // Fails for a malformed reference, and for one that Paddock cannot run, such as docker://.
 Result<ActionRef> parse_action_ref(std::string_view uses);

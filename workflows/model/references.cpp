@@ -67,14 +67,17 @@ std::expected<ActionRef, BadActionRef> read_action_ref(std::string_view uses) {
                                                     {"actions/download-artifact/", Kind::download_artifact},
                                                     {"actions/cache/", Kind::cache},
                                                     {"actions/cache/restore", Kind::cache_restore},
-                                                    {"actions/cache/save", Kind::cache_save}};
+                                                    {"actions/cache/save", Kind::cache_save},
+                                                    {"paddock/test/", Kind::test},
+                                                    {"paddock/results/", Kind::results}};
   if (uses.starts_with("docker://")) return refused("call docker in a run step");
   const auto parts = split_reference(uses);
   if (!parts) return std::unexpected(BadActionRef{true, "write owner/repository@ref or ./folder"});
   if (parts->path == ".." || parts->path.starts_with("../"))
     return refused("keep the action within the workspace or its repository");
   const auto name = ascii_lower(parts->repository + "/" + parts->path);
-  if (name.starts_with("paddock/")) return refused("Paddock's own steps are not there yet; use a run step");
+  if (name.starts_with("paddock/") && (!built_in.contains(name) || parts->ref != "v1"))
+    return refused("Paddock's own steps are paddock/test@v1 and paddock/results@v1");
   if (name == "actions/upload-artifact/merge")
     return refused("use actions/download-artifact with merge-multiple, and upload the result");
   ActionRef action{parts->repository.empty() ? Kind::local : Kind::remote, parts->repository, parts->path, parts->ref};

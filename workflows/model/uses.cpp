@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "base/text/unicode.hpp"
 #include "workflows/model/references.hpp"
 #include "workflows/model/sections.hpp"
+#include "workflows/tensor/cases.hpp"
 
 // The `uses` of a step or a job, with what is passed to it.
 namespace paddock::workflows {
@@ -41,7 +43,10 @@ const BuiltInInputs* built_in_inputs(ActionRef::Kind kind) {
               "save-always")},
       {Kind::cache_restore,
        inputs("path key restore-keys fail-on-cache-miss lookup-only enablecrossosarchive", "path key", "")},
-      {Kind::cache_save, inputs("path key enablecrossosarchive upload-chunk-size", "path key", "")}};
+      {Kind::cache_save, inputs("path key enablecrossosarchive upload-chunk-size", "path key", "")},
+      {Kind::test, inputs("framework run working-directory workers case-timeout suite cases derive reference mapping",
+                          "framework run", "")},
+      {Kind::results, inputs("files", "files", "")}};
   const auto found = all.find(kind);
   return found == all.end() ? nullptr : &found->second;
 }
@@ -70,6 +75,37 @@ Json read_built_in_inputs(WorkflowReader& reader, const Node& uses, const Node* 
   return given;
 }
 
+// What is computed is checked when the step runs.
+void check_test_inputs(WorkflowReader& reader, const Node& uses, const Node& with) {
+  std::map<std::string, const Node*> given;
+  for (std::size_t i = 0; i < with.keys.size(); ++i) {
+    if (!trim(with.items[i].text).empty()) given[ascii_lower(with.keys[i].text)] = &with.items[i];
+  }
+  const auto fixed = [&](const char* name) {
+    return given.contains(name) && !is_computed(given[name]) ? given[name] : nullptr;
+  };
+  for (const auto& [name, most] : {std::pair{"workers", max_test_workers}, {"case-timeout", 1'000'000}}) {
+    const Node* node = fixed(name);
+    const std::string_view text = node == nullptr ? "1" : trim(node->text);
+    int value = 0;
+    if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || value < 1 || value > most)
+      reader.error(*node, fmt::format("{} must be a whole number from 1 to {}", name, most));
+  }
+  reader.choice(fixed("reference"), {"cpu", "torch", "numpy", "none"});
+  if (const Node* derive = fixed("derive")) {
+    if (const auto variants = tensor::parse_variants(derive->text); !variants)
+      reader.error(*derive, variants.error().message);
+  }
+  const auto framework = reader.choice(fixed("framework"), {"pytest", "gtest", "ctest", "tensor"});
+  if (framework == "tensor" && !given.contains("cases"))
+    reader.error(uses, R"(the framework tensor needs the input "cases")", "add a line such as \"cases: cases/*.txt\"");
+  for (const char* name : {"cases", "derive", "reference", "mapping"}) {
+    if (framework && framework != "tensor" && given.contains(name))
+      reader.error(*given[name], fmt::format("the input {} is only for the framework tensor", quote(name)),
+                   "remove it");
+  }
+}
+
 std::map<std::string, Position> places_of_keys(const Node* node) {
   std::map<std::string, Position> places;
   if (node == nullptr) return places;
@@ -90,6 +126,7 @@ void read_action_use(WorkflowReader& reader, const Node& node, const Place& plac
   if (action) {
     if (const auto* known = built_in_inputs(action->kind); known != nullptr && !is_computed(with))
       step.with = read_built_in_inputs(reader, uses, with, *known);
+    if (action->kind == ActionRef::Kind::test && with != nullptr) check_test_inputs(reader, uses, *with);
   } else if (action.error().malformed) {
     reader.error(uses, fmt::format("{} does not name an action", shown), action.error().hint);
   } else {

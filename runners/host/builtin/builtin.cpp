@@ -32,6 +32,8 @@ Builtin find_builtin(workflows::ActionRef::Kind kind) {
     case Kind::cache: return restore_and_save_cache;
     case Kind::cache_restore: return restore_cache;
     case Kind::cache_save: return save_cache;
+    case Kind::test: return run_tests;
+    case Kind::results: return read_results;
     case Kind::local:
     case Kind::remote: break;
   }

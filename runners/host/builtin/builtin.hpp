@@ -11,6 +11,7 @@ namespace paddock::host {
 struct Invocation {
   JobState& job;
   std::string version;  // What follows the @.
+  std::string place;    // The step's number, after those of the composite actions that it lies in.
   Json inputs;
   Json& outputs;
   std::function<Result<>()> post;  // If set, it runs at the end of a job that has succeeded.
@@ -31,6 +32,8 @@ Result<> download_artifact(Invocation& step);
 Result<> restore_cache(Invocation& step);
 Result<> save_cache(Invocation& step);
 Result<> restore_and_save_cache(Invocation& step);
+Result<> run_tests(Invocation& step);
+Result<> read_results(Invocation& step);
 
 // Checks a commit out in the folder, which is emptied first unless it is a clone whose untracked files are to be kept.
 Result<protocol::GetCommit::Reply> fetch_into(JobState& job, const protocol::GetCommit& wanted, const fs::path& folder,

@@ -75,6 +75,17 @@ std::vector<fs::path> FileSearch::find(const fs::path& root, bool with_hidden) c
   return found;
 }
 
+Result<std::vector<fs::path>> find_files(const fs::path& folder, const std::string& lines) {
+  const FileSearch search{folder, lines};
+  std::vector<fs::path> files;
+  for (const auto& root : search.roots()) {
+    std::ranges::copy_if(search.find(root, true), std::back_inserter(files),
+                         [](const fs::path& path) { return !fs::is_directory(path); });
+  }
+  if (files.empty()) return fail("no file matches {}", quote(join(split(lines, "\n"), ", ")));
+  return files;
+}
+
 Result<std::string> hash_files(const fs::path& workspace, const Strings& patterns) {
   const FileSearch search{workspace, join(patterns, "\n")};
   std::string digests;

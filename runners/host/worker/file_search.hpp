@@ -32,6 +32,9 @@ class FileSearch {
   std::vector<fs::path> roots_;
 };
 
+// The files that match, in order. It fails if there is none.
+Result<std::vector<fs::path>> find_files(const fs::path& folder, const std::string& lines);
+
 // hashFiles(): the SHA-256 of the matching files' own SHA-256s, or "" if none in the workspace matches.
 Result<std::string> hash_files(const fs::path& workspace, const Strings& patterns);
 

@@ -42,8 +42,9 @@ void mask_secret(Log& log, const std::string& secret) {
 
 }  // namespace
 
-JobState::JobState(Json given, bool git_needs_token, Supervisor& supervisor, Log& log)
+JobState::JobState(Json given, bool git_needs_token, protocol::Seat seat, Supervisor& supervisor, Log& log)
     : log(log),
+      seat(std::move(seat)),
       contexts(std::move(given)),
       temp(text_at(contexts, {"runner", "temp"})),
       workspace(workspace_of(contexts)),
@@ -165,6 +166,10 @@ Result<> JobState::run_program(Strings arguments, const fs::path& folder, const 
   if (!fs::is_directory(folder)) return fail("there is no folder {}", folder.string());
   Launch launch{.arguments = std::move(arguments), .environment = environment(), .folder = folder};
   for (const auto& [name, value] : extra) launch.environment[name] = value;
+  return with_command_files(result, [&] { return supervisor_.run(std::move(launch), deadline); });
+}
+
+Result<> JobState::with_command_files(StepResult& result, const std::function<Result<>()>& work) {
   for (const char* name : command_files) {
     // A container may have left one that belongs to root.
     if (!write_file(command_file(name), "")) {
@@ -173,7 +178,7 @@ Result<> JobState::run_program(Strings arguments, const fs::path& folder, const 
     }
   }
   commands_.direct_to(&result);
-  const auto ran = supervisor_.run(std::move(launch), deadline);
+  const auto ran = work();
   log.flush();
   commands_.direct_to(nullptr);
   auto read = read_command_files(result);

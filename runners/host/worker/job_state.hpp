@@ -36,7 +36,7 @@ class JobState {
  public:
   using Clock = Supervisor::Clock;
 
-  JobState(Json given, bool git_needs_token, Supervisor& supervisor, Log& log);
+  JobState(Json given, bool git_needs_token, protocol::Seat seat, Supervisor& supervisor, Log& log);
 
   // Valid until the frame or the variables next change.
   workflows::Scope scope();
@@ -51,7 +51,11 @@ class JobState {
   Result<> sign_git_in(const std::string& repository, const std::string& token);
 
   Result<> run_program(Strings arguments, const fs::path& folder, const Environment& extra, StepResult& result);
+  // Gives the work's processes empty files for GITHUB_OUTPUT and the like, and reads them afterwards.
+  Result<> with_command_files(StepResult& result, const std::function<Result<>()>& work);
+  Environment environment();
   std::string search_path();
+  Supervisor& supervisor() { return supervisor_; }
 
   template <class Request>
   Result<typename Request::Reply> call(const Request& request, std::string bytes = {}) {
@@ -62,6 +66,7 @@ class JobState {
   bool is_cancelled() { return supervisor_.cancelled(); }
 
   Log& log;
+  const protocol::Seat seat;
   Json contexts;
   const fs::path temp;
   const fs::path workspace;
@@ -72,7 +77,6 @@ class JobState {
   protocol::Report report;
 
  private:
-  Environment environment();
   void add_git_credentials(Environment& variables);
   fs::path command_file(std::string_view name) const;
   Result<> read_command_files(StepResult& result);

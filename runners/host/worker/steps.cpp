@@ -187,7 +187,7 @@ Result<> Steps::run_action(const Step& step, const std::string& place, StepResul
   TRY_SET(const ActionRef ref, workflows::parse_action_ref(step.uses));
   if (const Builtin builtin = find_builtin(ref.kind)) {
     TRY_SET(const Json with, job_.evaluate_variables(step.with));
-    Invocation invocation{job_, ref.ref, with, result.outputs};
+    Invocation invocation{job_, ref.ref, place, with, result.outputs};
     TRY(builtin(invocation));
     if (invocation.post) add_post(step, place, "success()", [post = invocation.post](StepResult&) { return post(); });
     return {};

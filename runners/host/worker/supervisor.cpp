@@ -44,14 +44,23 @@ void Supervisor::send(const protocol::Message& message) {
 
 Result<protocol::Answer> Supervisor::call(protocol::Call call, Clock::time_point deadline) {
   const bool was_cancelled = cancelled_;
-  call.number = ++calls_;
-  send(std::move(call));
-  while (!answer_ || answer_->number != calls_) {
+  begin_call(std::move(call));
+  for (;;) {
+    if (auto answer = take_answer()) return std::move(*answer);
     if (cancelled_ != was_cancelled) return fail("the job was cancelled");
     if (Clock::now() >= deadline) return fail("the server did not answer in time");
     wait_until(deadline);
   }
-  return *std::exchange(answer_, std::nullopt);
+}
+
+void Supervisor::begin_call(protocol::Call call) {
+  call.number = ++calls_;
+  send(std::move(call));
+}
+
+std::optional<protocol::Answer> Supervisor::take_answer() {
+  if (!answer_ || answer_->number != calls_) return std::nullopt;
+  return std::exchange(answer_, std::nullopt);
 }
 
 bool Supervisor::cancelled() {
@@ -73,8 +82,10 @@ Result<> Supervisor::run(Launch launch, Clock::time_point deadline) {
     if (Clock::now() >= std::min(deadline, silent_at) || (outcome && cancelled_ != was_cancelled)) {
       ::kill(-process, outcome ? SIGTERM : SIGKILL);
       if (outcome) {
-        outcome = cancelled_ != was_cancelled ? fail("the job was cancelled") : Clock::now() >= deadline ? fail("it ran out of time")
-          : fail("it printed nothing for {}, the runner's silence-seconds", format_duration(silence_limit_));
+        outcome = cancelled_ != was_cancelled ? fail("the job was cancelled")
+                  : Clock::now() >= deadline  ? fail("it ran out of time")
+                                              : fail("it printed nothing for {}, the runner's silence-seconds",
+                                                     format_duration(silence_limit_));
       }
       deadline = Clock::now() + time_to_stop;
     } else {
@@ -93,9 +104,10 @@ void Supervisor::end_job() {
   log_.flush();
 }
 
-void Supervisor::wait_until(Clock::time_point time) {
-  std::array<pollfd, 3> sources{
-      {{output_.descriptor(), POLLIN}, {control_.descriptor(), POLLIN}, {child_signals_.descriptor(), POLLIN}}};
+void Supervisor::wait_until(Clock::time_point time, std::vector<pollfd> sources) {
+  sources.insert(
+      sources.begin(),
+      {{output_.descriptor(), POLLIN}, {control_.descriptor(), POLLIN}, {child_signals_.descriptor(), POLLIN}});
   const auto left = std::clamp<Duration>(std::chrono::ceil<Duration>(time - Clock::now()), 0ms, 1h);
   if (::poll(sources.data(), sources.size(), static_cast<int>(left.count())) <= 0) return;
   if (sources[0].revents != 0) copy_output();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <chrono>
 #include <optional>
 
@@ -28,11 +30,17 @@ class Supervisor {
   // A process that prints nothing for this long is stopped; 0 for never.
   void limit_silence(Duration limit) { silence_limit_ = limit; }
 
+  // For a step that runs processes of its own. A new call gives up on the last.
+  void begin_call(protocol::Call call);
+  std::optional<protocol::Answer> take_answer();
+  // Returns early for word from the runner, a child's end, or one of these.
+  void wait_until(Clock::time_point time, std::vector<pollfd> sources = {});
+  bool has_heard_cancel() const { return cancelled_; }
+
   // Ends what the steps left running, and logs its last words.
   void end_job();
 
  private:
-  void wait_until(Clock::time_point time);
   void read_control();
   void copy_output();
 

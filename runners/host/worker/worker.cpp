@@ -33,7 +33,8 @@ Result<> collect_outputs(JobState& job, const Json& written, protocol::Finish& f
 }
 
 protocol::Finish run_job(protocol::Assign assignment, Supervisor& supervisor, Log& log) {
-  JobState job{std::move(assignment.contexts), assignment.git_needs_token, supervisor, log};
+  supervisor.limit_silence(Duration{assignment.seat.silence_milliseconds});
+  JobState job{std::move(assignment.contexts), assignment.git_needs_token, assignment.seat, supervisor, log};
   Steps steps{job, assignment.timeout_minutes};
   protocol::Finish finish;
   auto state = set_up(job, assignment);
