@@ -54,6 +54,8 @@ struct ExplainOptions {
 };
 
 int explain(const ExplainOptions& options);
+int list_runners(const fs::path& config, bool json);
+int revoke_runner(const fs::path& config, const std::string& name);
 int list_devices(bool json);
 int list_cases(const std::vector<fs::path>& files, const std::string& derive);
 

@@ -101,6 +101,14 @@ int run_command_line(int count, char** arguments) {
   evaluator->add_option("--context", contexts, "A JSON object whose keys are the contexts")->type_name("FILE");
   evaluator->add_option("EXPRESSION", expression, "Without ${{ }}; put -- before it")->required();
 
+  bool runners_as_json = false;
+  std::string runner_name;
+  auto* runners = line.add_subcommand("runners", "List the enrolled runners, on the server's host");
+  runners->add_option("--config", config, "The server file")->type_name("FILE")->required();
+  runners->add_flag("--json", runners_as_json, "Print the result as JSON");
+  auto* revoker = runners->add_subcommand("revoke", "Revoke a runner's credential")->fallthrough();
+  revoker->add_option("NAME", runner_name, "Every runner of this name")->required();
+
   bool devices_as_json = false;
   auto* devices = line.add_subcommand("devices", "List the cards on this host, with their health");
   devices->add_flag("--json", devices_as_json, "Print the result as JSON");
@@ -108,7 +116,10 @@ int run_command_line(int count, char** arguments) {
   std::vector<fs::path> case_lists;
   std::string variants;
   auto* cases = line.add_subcommand("cases", "Check tensor case lists, and print their cases");
-  cases->add_option("--derive", variants, "Print these variants in their place: zero-size, zero-dim or both, with a comma")->type_name("KINDS");
+  cases
+      ->add_option("--derive", variants,
+                   "Print these variants in their place: zero-size, zero-dim or both, with a comma")
+      ->type_name("KINDS");
   cases->add_option("FILE", case_lists, "One case a line")->required();
 
   try {
@@ -126,6 +137,8 @@ int run_command_line(int count, char** arguments) {
   if (*dispatcher) return dispatch_workflow(admin);
   if (*explainer) return explain(question);
   if (*checker) return check(checked, findings_as_json);
+  if (*revoker) return revoke_runner(config, runner_name);
+  if (*runners) return list_runners(config, runners_as_json);
   if (*devices) return list_devices(devices_as_json);
   if (*cases) return list_cases(case_lists, variants);
   if (*evaluator) return eval(contexts, expression);

@@ -12,13 +12,21 @@
 namespace paddock::app {
 namespace {
 
-Task<> work_until_refused(host::Agent& agent, net::Client& client, const RunnerSettings& settings) {
-  leave(complain(co_await host::keep_serving(agent, client, settings.server, settings.token)));
+Task<> work_until_refused(host::Agent& agent, net::Client& client, host::Uplink uplink) {
+  leave(complain(co_await host::keep_serving(agent, client, std::move(uplink))));
 }
 
-// Each worker ends its job once we are gone.
+Task<> leave_when_idle(host::Agent& agent) {
+  co_await agent.idle();
+  leave(success);
+}
+
+// The first signal drains. After the second, each worker ends its job once we are gone.
 Task<> stop_on_signal(host::Agent& agent) {
   asio::signal_set signals{co_await asio::this_coro::executor, SIGINT, SIGTERM};
+  co_await signals.async_wait(asio::use_awaitable);
+  agent.drain();
+  spawn(signals.get_executor(), leave_when_idle(agent));
   co_await signals.async_wait(asio::use_awaitable);
   co_await agent.say_goodbye();
   leave(success);
@@ -31,8 +39,10 @@ Result<> start(const fs::path& config) {
   asio::thread_pool workers{2};
   net::Client client{loop.get_executor(), settings.ca_file};
   TRY_SET(const auto agent, host::Agent::create({loop.get_executor(), workers.get_executor(), settings.host}));
+  TRY_SET(const std::string credential, host::own_credential(settings.host.work));
+  agent->watch();
   spawn(loop.get_executor(), stop_on_signal(*agent));
-  spawn(loop.get_executor(), work_until_refused(*agent, client, settings));
+  spawn(loop.get_executor(), work_until_refused(*agent, client, {settings.server, credential, settings.token}));
   spawn_repeating(loop.get_executor(), 10s, [] { return as_task(give_back_memory); });
   loop.run();
   return {};

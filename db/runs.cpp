@@ -1,6 +1,14 @@
 #include "db/runs.hpp"
 
 namespace paddock::db {
+namespace {
+
+const std::string select_queued_job =
+    "SELECT jobs.id, runs_on, fork, queued_at, repository || ' ' || iif(pull, pull, ref), attempt > 1 OR setbacks != "
+    "'', "
+    "path_milliseconds, status = 'queued', stopping FROM jobs JOIN runs ON runs.id = run ";
+
+}  // namespace
 
 std::string to_string(Job::Conclusion conclusion) { return Json(conclusion).get<std::string>(); }
 
@@ -95,10 +103,34 @@ int highest_attempt(Database& database, std::string_view lineage) {
       "SELECT max(attempt) FROM jobs JOIN runs ON runs.id = run WHERE lineage = ? AND NOT is_call", lineage));
 }
 
-std::vector<QueuedJob> queued_jobs(Database& database) {
-  return database.query<QueuedJob>(
-      "SELECT jobs.id, runs_on, fork, queued_at FROM jobs JOIN runs ON runs.id = run "
-      "WHERE status = 'queued' ORDER BY attempt = 1 AND losses = 0, jobs.id");
+std::optional<QueuedJob> find_queued_job(Database& database, Id id) {
+  auto rows = database.query<QueuedJob>(select_queued_job + "WHERE jobs.id = ?", id);
+  return rows.empty() ? std::nullopt : std::optional{std::move(rows.front())};
+}
+
+std::vector<QueuedJob> jobs_queued_before(Database& database, Time time) {
+  return database.query<QueuedJob>(select_queued_job + "WHERE status = 'queued' AND queued_at < ? ORDER BY queued_at",
+                                   time);
+}
+
+std::vector<Job> jobs_on_runner(Database& database, Id runner) {
+  return database.select<Job>("WHERE NOT is_call AND (status = 'running' OR stopping) AND runner_id = ?", runner);
+}
+
+std::optional<Duration> usual_time(Database& database, Id repository, std::string_view workflow, std::string_view key,
+                                   std::string_view name) {
+  constexpr std::string_view legs = "FROM job_times WHERE repository = ?1 AND workflow = ?2 AND key = ?3";
+  static const std::string sql =
+      fmt::format("SELECT coalesce((SELECT milliseconds {0} AND name = ?4), (SELECT max(milliseconds) {0}))", legs);
+  const auto time = database.number(sql, repository, workflow, key, name);
+  return time == 0 ? std::nullopt : std::optional{Duration{time}};
+}
+
+void note_time(Database& database, Id repository, const Job& job) {
+  database.run(
+      "INSERT INTO job_times VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET milliseconds = (milliseconds + "
+      "excluded.milliseconds) / 2",
+      repository, job.workflow, job.key, job.name, std::max(job.finished_at - job.started_at, 1ms).count());
 }
 
 std::vector<Job> jobs_on_runners(Database& database) {

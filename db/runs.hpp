@@ -79,10 +79,15 @@ struct Job {
   std::string runs_on;
   std::string outputs = "{}";
   std::string runner;
+  Id runner_id = 0;
   std::string runner_instance;
-  std::string lease;    // A secret between server and runner, new for each assignment.
-  std::string log_key;  // A secret for those who can read its check.
-  int losses = 0;       // Runners that went silent with this attempt.
+  std::string cards;                   // As people read them.
+  std::string lease;                   // A secret between server and runner, new for each assignment.
+  std::string log_key;                 // A secret for those who can read its check.
+  int losses = 0;                      // Runners that went silent, or cards that proved sick, with this attempt.
+  std::string setbacks;                // A line on each.
+  std::int64_t path_milliseconds = 0;  // What the run is expected to take from this job's start.
+
   Time queued_at;
   Time started_at;
   Time finished_at;
@@ -97,7 +102,7 @@ struct Job {
 
   PADDOCK_ROW("jobs", id, run, root, parent, workflow, key, position, name, attempt, latest, is_call, shown, status,
               conclusion, tolerated, winding_up, stopping, detail, leg, runs_on, outputs, runner, runner_instance,
-              lease, log_key, losses, queued_at, started_at, finished_at)
+              lease, log_key, losses, runner_id, cards, setbacks, path_milliseconds, queued_at, started_at, finished_at)
 };
 
 // A job's place in a concurrency group.
@@ -142,8 +147,14 @@ struct QueuedJob {
   std::string runs_on;
   bool fork = false;
   Time queued_at;
-
-  auto columns() { return std::tie(id, runs_on, fork, queued_at); }
+  std::string owner;  // Its repository, with its pull request or ref.
+  bool is_rerun = false;
+  std::int64_t path_milliseconds = 0;
+  bool is_queued = false;  // It may be so no longer.
+  bool stopping = false;
+  auto columns() {
+    return std::tie(id, runs_on, fork, queued_at, owner, is_rerun, path_milliseconds, is_queued, stopping);
+  }
 };
 
 std::optional<Run> find_run(Database& database, Id id);
@@ -170,8 +181,15 @@ bool is_over(Database& database, Id run);  // No job of it is even stopping.
 bool commit_had_job(Database& database, Id repository, std::string_view sha, std::string_view name);
 int last_attempt(Database& database, std::string_view lineage, const Job& job);
 int highest_attempt(Database& database, std::string_view lineage);
-std::vector<QueuedJob> queued_jobs(Database& database);  // Reruns first, then the oldest.
+std::optional<QueuedJob> find_queued_job(Database& database, Id id);
+std::vector<QueuedJob> jobs_queued_before(Database& database, Time time);
 std::vector<Job> jobs_on_runners(Database& database);
+std::vector<Job> jobs_on_runner(Database& database, Id runner);
+
+// How long a job takes when it passes: the leg of that name, or else its longest.
+std::optional<Duration> usual_time(Database& database, Id repository, std::string_view workflow, std::string_view key,
+                                   std::string_view name);
+void note_time(Database& database, Id repository, const Job& job);
 
 std::vector<Claim> claims_on(Database& database, std::string_view name);
 std::vector<Claim> claims_of(Database& database, Id job);

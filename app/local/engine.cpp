@@ -10,7 +10,7 @@
 #include "app/settings/reader.hpp"
 #include "app/settings/runner_file.hpp"
 #include "base/net/url.hpp"
-#include "runners/dispatch/fleet.hpp"
+#include "runners/dispatch/fleet/fleet.hpp"
 #include "runners/host/agent.hpp"
 
 namespace paddock::app {
@@ -38,7 +38,7 @@ Result<std::string> choose_git_url(const LocalOptions& options, db::Database& da
 void end_leftovers(db::Database& database, dispatch::Runs& runs, const std::optional<db::Run>& last) {
   if (!last || db::is_over(database, last->id)) return;
   runs.cancel_all(*last, "The process that ran it ended.", true);
-  for (const auto& job : db::jobs_on_runners(database)) runs.take_back(job.id, true);
+  for (const auto& job : db::jobs_on_runners(database)) runs.take_back(job.id, {});
 }
 
 Task<> cancel_on_signal(LocalEngine& engine, db::Run run) {
@@ -64,7 +64,7 @@ Task<Result<>> see_through(LocalEngine& engine, Begin begin, dispatch::Fleet& fl
   });
   const auto [server_end, runner_end] = make_channel_pair(loop);
   spawn(loop, cancel_on_signal(engine, db::find_run(engine.database, run).value()));
-  spawn(loop, fleet.serve(server_end));
+  spawn(loop, fleet.serve(server_end, ""));
   spawn(loop, work(agent, runner_end));
   while (!db::is_over(engine.database, run)) co_await root_ended.wait();
   co_await agent.idle();

@@ -24,6 +24,7 @@ std::string describe(const db::Job& job) {
   if (job.attempt > 1) line += fmt::format(" (attempt {})", job.attempt);
   const std::string_view detail = trim(job.detail);
   if (!detail.empty()) line += fmt::format("{}{}", detail.contains('\n') ? "\n" : ": ", detail);
+  for (const auto& setback : split(job.setbacks, "\n")) line += "\n            Not the code's fault. " + setback;
   return line + "\n";
 }
 
@@ -35,7 +36,7 @@ void Report::job_changed(const db::Job& job) {
   const auto output = outputs_.find(job.id);
   if (job.status != db::Job::Status::done || job.stopping || output == outputs_.end()) return;
   log(job.id, fmt::format("{}Finished: {}\n", output->second.unfinished_line.empty() ? "" : "\n",
-                          db::to_string(job.conclusion)));
+                          job.latest ? db::to_string(job.conclusion) : job.detail));
   outputs_.erase(job.id);
 }
 

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/net/url.hpp"
+#include "runners/dispatch/fleet/roster.hpp"
 
 namespace paddock::app {
 namespace {
@@ -27,12 +28,13 @@ Response health(Routes& routes) {
 }
 
 Response connect_runner(Routes& routes, const net::Request& request) {
-  if (routes.runner_token.empty()) return text_response(401, "this server's file has no runners.token-file");
-  if (!equals_in_constant_time(bearer(request), routes.runner_token)) {
-    return text_response(401, "the token differs from the one in the server's runners.token-file");
-  }
-  return {.websocket = [&routes](ChannelPtr channel) {
-    spawn(routes.context.api.loop(), routes.fleet.serve(std::move(channel)));
+  const dispatch::Knock knock{request.headers.get(protocol::version_header),
+                              request.headers.get(protocol::release_header), bearer(request),
+                              request.headers.get(protocol::token_header)};
+  if (const auto admitted = dispatch::admit(routes.context.database, knock, routes.runner_token); !admitted)
+    return text_response(admitted.error().status, admitted.error().message);
+  return {.websocket = [&routes, knock](ChannelPtr channel) {
+    spawn(routes.context.api.loop(), routes.fleet.serve(std::move(channel), knock.credential));
   }};
 }
 

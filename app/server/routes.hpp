@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bot/events/intake.hpp"
-#include "runners/dispatch/fleet.hpp"
+#include "runners/dispatch/fleet/fleet.hpp"
 
 namespace paddock::app {
 

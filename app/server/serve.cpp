@@ -51,8 +51,10 @@ Result<> start(const fs::path& config) {
   dispatch::Runs runs{*database, origin, &checks};
   runs.observe([&](const db::Job& job) { origin.revoke_tokens_if_over(job); });
   dispatch::JobCalls calls{loop, workers.get_executor(), *database, stashes, runs, origin, settings.public_url};
-  dispatch::Fleet fleet{loop, *database, logs,
-                        runs, calls,     {.lease = settings.lease, .queue_limit = settings.bot.wait}};
+  dispatch::Fleet fleet{loop, *database, logs, runs, calls, {.lease = settings.lease}};
+  dispatch::Waits waits{loop, *database, runs, fleet.scheduler(), {settings.bot.wait, settings.unmatched_limit}};
+  checks.explain_waits_with(
+      [&](const db::Run& run, const db::Job& job) { return waits.explain({job.runs_on, run.fork}); });
   bot::Context context{*database, api, outbox, mirrors, runs, origin, inbox, workers.get_executor(), settings.bot};
   bot::Intake intake{context};
   Routes routes{context, intake, fleet, stashes, logs, settings.runner_token};

@@ -73,11 +73,13 @@ void read_github(SettingsReader& reader, const Node* node, ServerSettings& setti
 }
 
 void read_timers(SettingsReader& reader, const Node* node, ServerSettings& settings) {
-  const Node* timers = reader.mapping(node, {"poll-seconds", "recover-seconds", "wait-seconds", "request-seconds"});
+  const Node* timers =
+      reader.mapping(node, {"poll-seconds", "recover-seconds", "wait-seconds", "no-runner-seconds", "request-seconds"});
   const auto read = [&](std::string_view key, Duration& value) { value = reader.seconds(child(timers, key), value); };
   read("poll-seconds", settings.bot.poll);
   read("recover-seconds", settings.bot.recover);
   read("wait-seconds", settings.bot.wait);
+  read("no-runner-seconds", settings.unmatched_limit);
   read("request-seconds", settings.http.request_limit);
 }
 

@@ -14,8 +14,9 @@ struct ServerSettings {
   fs::path secrets_key_file;
   actions::App app;
   bot::Options bot;
-  std::string runner_token;  // Empty where no runner may connect.
+  std::string runner_token;  // Empty where no runner may enrol.
   Duration lease = 60s;
+  Duration unmatched_limit = 30min;
 };
 
 Result<ServerSettings> read_server_file(const fs::path& file);

@@ -28,7 +28,10 @@ class WebSocket final : public Channel, public std::enable_shared_from_this<WebS
 
   Task<Result<std::string>> receive() override { return run_on(socket.get_executor(), read(shared_from_this())); }
   void send(std::string message) override { enqueue(std::move(message)); }
-  void close() override { enqueue(std::nullopt); }
+  void close() override {
+    enqueue(std::nullopt);
+    spawn(socket.get_executor(), hang_up_soon(weak_from_this()));
+  }
 
   ws::stream<Stream, false> socket;
 
@@ -49,6 +52,12 @@ class WebSocket final : public Channel, public std::enable_shared_from_this<WebS
       }
       self->socket.next_layer().next_layer().close();
     }
+  }
+
+  // On a dead link, what is queued would never leave.
+  static Task<> hang_up_soon(std::weak_ptr<WebSocket> channel) {
+    co_await sleep_for(1s);
+    if (const auto self = channel.lock()) self->socket.next_layer().next_layer().close();
   }
 
   // Nothing in place of a message closes the socket.

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "base/text/markdown.hpp"
-#include "runners/dispatch/placement.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -164,13 +163,17 @@ Check Checks::of_job(const Run& run, const Job& job) const {
               .summary = fmt::format("Attempt {} of a job in {}", job.attempt, markdown::code(job.workflow)),
               .started_at = job.started_at,
               .completed_at = job.finished_at};
-  if (job.status == Job::Status::queued) {
-    const auto wanted = Json::parse(job.runs_on).get<workflows::Requirement>();
-    check.summary += ", for a runner with " + markdown::code(describe(wanted));
-  }
   if (!job.runner.empty()) check.summary += ", on " + markdown::code(job.runner);
+  if (!job.cards.empty()) check.summary += " with " + markdown::code(job.cards);
   check.summary += ".\n\n";
-  if (job.losses > 0) check.summary += "An earlier runner stopped answering. That is no fault of this change.\n\n";
+  if (job.status == Job::Status::queued && explain_wait_) {
+    const Check wait = explain_wait_(run, job);
+    check.title = wait.title;
+    check.summary += wait.summary + "\n";
+  }
+  if (!job.setbacks.empty())
+    check.summary += "Our hardware let this job down, which is no fault of this change:\n\n" +
+                     markdown::code_block(job.setbacks) + "\n";
   if (!job.detail.empty()) check.summary += markdown::code_block(utf8_head(job.detail, log_tail_bytes));
   const bool is_keyword = equals_ignoring_case(job.name, "all") || equals_ignoring_case(job.name, "help");
   if (job.failed() && takes_comments(run, job)) {

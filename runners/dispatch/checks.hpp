@@ -45,6 +45,10 @@ class Checks {
 
   Checks(db::Database& database, const db::Logs& logs, db::Stashes& stashes, std::string public_url, Publish publish);
 
+  // Gives the title and summary that say what a queued job waits for.
+  using ExplainWait = std::function<Check(const db::Run&, const db::Job&)>;
+  void explain_waits_with(ExplainWait explain) { explain_wait_ = std::move(explain); }
+
   void refresh(db::Id repository, const std::string& sha, const std::string& name);
 
  private:
@@ -58,6 +62,7 @@ class Checks {
   db::Stashes& stashes_;
   std::string public_url_;
   Publish publish_;
+  ExplainWait explain_wait_;
 };
 
 }  // namespace paddock::dispatch

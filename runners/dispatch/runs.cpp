@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/crypto.hpp"
+#include "base/text/unicode.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -14,7 +15,7 @@ using Status = Job::Status;
 
 // More would let one bad kernel take out the whole fleet, a runner at a time.
 constexpr int max_losses = 2;
-constexpr std::size_t max_cached_runs = 16;
+constexpr std::size_t max_cached_runs = 512;
 constexpr std::size_t max_later_events = 50;
 
 void trigger_workflows(Progress& progress, const Trigger& trigger) {
@@ -27,6 +28,17 @@ bool has_concurrency(const Plan& plan, const std::string& path) {
          std::ranges::any_of(plan.catalog().sources_of(path), [&](const SourceFile& file) {
            return has_group(plan.workflow(file.path)) || std::ranges::any_of(plan.workflow(file.path).jobs, has_group);
          });
+}
+
+void set_back(Progress& progress, Job& job, const Setback& setback) {
+  if (std::exchange(job.stopping, false)) return progress.save(job);
+  if (setback.is_loss) {
+    job.setbacks += fmt::format("On {}: {}\n", printable(job.runner), printable(utf8_head(setback.why, 1000)));
+    ++job.losses;
+  }
+  if (job.losses <= max_losses) return progress.requeue(job, setback.why);
+  progress.finish(job, Conclusion::failure,
+                  fmt::format("Its runner or card failed {} times, so it was not tried again.", job.losses));
 }
 
 }  // namespace
@@ -46,16 +58,22 @@ JobTree Runs::tree_of(db::Id id) {
   return {database_, origin_, std::move(run), fixed_[id]};
 }
 
-// Does the work, lets the run move on, shows what changed, and then does the same for each run that this affects.
-void Runs::change(db::Id run, const Work& work) {
-  std::deque<Consequence> consequences;
+Progress Runs::progress_of(db::Id run, std::deque<Consequence>& consequences) {
   const auto notify = [this](const Job& job) {
     for (const auto& observer : observers_) observer(job);
   };
+  return {database_, tree_of(run), notify, consequences};
+}
+
+// Does the work, lets the run move on, shows what changed, and then does the same for each run that this affects.
+void Runs::change(db::Id run, const Work& work) {
+  std::deque<Consequence> consequences;
   const auto step = [&](db::Id id, const Work& first) {
-    Progress progress{database_, tree_of(id), notify, consequences};
+    Progress progress = progress_of(id, consequences);
     first(progress);
     progress.advance();
+    if (std::ranges::all_of(progress.tree().children(0), [](const Job* root) { return root->status == Status::done; }))
+      fixed_.erase(id);
     if (checks_ == nullptr) return;
     const Run& changed = progress.tree().run();
     checks_->refresh(changed.repository, changed.sha, std::string{summary_check});
@@ -174,38 +192,53 @@ void Runs::cancel_all(const Run& run, const std::string& why, bool forced) {
   });
 }
 
-std::optional<protocol::Assign> Runs::assign(db::Id id, const protocol::Hello& runner) {
-  std::optional<protocol::Assign> assignment;
-  change_job(id, [&](Progress& progress, Job& job) {
-    if (job.status != Status::queued) return;
-    JobTree& tree = progress.tree();
-    const auto& definition = tree.definition(job);
-    protocol::Assign made{.lease = random_token(),
-                          .name = job.name,
-                          .timeout_minutes = leg_of(job).timeout_minutes,
-                          .contexts = tree.contexts_of(job),
-                          .workflow_env = tree.plan().workflow(job.workflow).env,
-                          .job_env = definition.env,
-                          .outputs = definition.outputs,
-                          .steps = definition.steps};
-    made.git_needs_token = json_at(made.contexts, {"github", "event", "repository", "private"}) == true ||
-                           tree.permissions_of(job)["contents"] == "write";
-    // A runner would hang up on what it cannot read, and be sent it again.
-    if (const std::string bytes = encode(made);
-        bytes.size() > protocol::max_message_bytes || !protocol::decode(bytes)) {
-      return progress.finish(job, Conclusion::failure,
-                             "Its steps, matrix and event are too large or too deeply nested to send to a runner.");
-    }
-    job.status = Status::running;
-    job.runner = runner.offer.name;
-    job.runner_instance = runner.instance;
-    job.lease = made.lease;
-    job.log_key = random_token();
-    job.started_at = now();
+// A start moves nothing else on, so most of the run need not be read.
+std::optional<protocol::Assign> Runs::assign(db::Id id, const Destination& to) {
+  const Job stored = db::find_job(database_, id).value();
+  if (stored.status != Status::queued) return std::nullopt;
+  std::deque<Consequence> none;
+  Progress progress = progress_of(stored.run, none);
+  JobTree& tree = progress.tree();
+  Job& job = tree.insert(stored);
+  const auto& definition = tree.definition(job);
+  protocol::Assign made{.lease = random_token(),
+                        .name = job.name,
+                        .cards = to.cards,
+                        .fork = tree.run().fork,
+                        .timeout_minutes = leg_of(job).timeout_minutes,
+                        .contexts = tree.contexts_of(job),
+                        .workflow_env = tree.plan().workflow(job.workflow).env,
+                        .job_env = definition.env,
+                        .outputs = definition.outputs,
+                        .steps = definition.steps};
+  made.git_needs_token = json_at(made.contexts, {"github", "event", "repository", "private"}) == true ||
+                         tree.permissions_of(job)["contents"] == "write";
+  // A runner would hang up on what it cannot read, and be sent it again.
+  if (const std::string bytes = encode(made); bytes.size() > protocol::max_message_bytes || !protocol::decode(bytes)) {
+    conclude(id, Conclusion::failure,
+             "Its steps, matrix and event are too large or too deeply nested to send to a runner.");
+    return std::nullopt;
+  }
+  job.status = Status::running;
+  job.runner = to.name;
+  job.runner_id = to.runner;
+  job.runner_instance = to.instance;
+  job.cards = to.cards.empty() ? "" : describe(to.cards);
+  job.lease = made.lease;
+  job.log_key = random_token();
+  job.started_at = now();
+  database_.transaction([&] {
     progress.save(job);
-    assignment = std::move(made);
+    if (checks_ != nullptr && job.shown) checks_->refresh(tree.run().repository, tree.run().sha, job.name);
   });
-  return assignment;
+  return made;
+}
+
+void Runs::show_again(db::Id id) {
+  const auto job = db::find_job(database_, id);
+  if (checks_ == nullptr || !job || job->status != Status::queued) return;
+  const Run run = db::find_run(database_, job->run).value();
+  checks_->refresh(run.repository, run.sha, job->name);
 }
 
 void Runs::conclude(db::Id id, Conclusion conclusion, std::string detail) {
@@ -217,6 +250,7 @@ void Runs::conclude(db::Id id, Conclusion conclusion, std::string detail) {
 void Runs::finish(db::Id id, const protocol::Finish& result) {
   change_job(id, [&](Progress& progress, Job& job) {
     if (!job.is_on_runner()) return;
+    if (!result.fault.empty() && !result.succeeded) return set_back(progress, job, {result.fault, !result.declined});
     if (!result.report.annotations.empty() || !result.report.summary.empty()) {
       db::save_run_document(database_, job.run, report_document(id), result.report);
     }
@@ -227,17 +261,14 @@ void Runs::finish(db::Id id, const protocol::Finish& result) {
                     : result.timed_out ? Conclusion::cancelled
                                        : Conclusion::failure,
                     result.detail);
+    if (result.succeeded && !progress.tree().run().fork)
+      db::note_time(database_, progress.tree().run().repository, job);
   });
 }
 
-void Runs::take_back(db::Id id, bool is_lost) {
-  change_job(id, [&](Progress& progress, Job& job) {
-    if (!job.is_on_runner()) return;
-    if (std::exchange(job.stopping, false)) return progress.save(job);
-    if (!is_lost || job.losses < max_losses) return progress.requeue(job, is_lost);
-    progress.finish(job, Conclusion::failure,
-                    fmt::format("{} runners in a row stopped answering while they ran this job.", max_losses + 1));
-  });
+void Runs::take_back(db::Id id, const Setback& setback) {
+  if (const auto job = db::find_job(database_, id); !job || !job->is_on_runner()) return;
+  change_job(id, [&](Progress& progress, Job& job) { set_back(progress, job, setback); });
 }
 
 }  // namespace paddock::dispatch

@@ -16,6 +16,14 @@ namespace paddock::dispatch {
 // The triggers that Runs::add_event was given, which a run that starts afresh must be given again.
 inline constexpr std::string_view later_events_document = "later events";
 
+// Where a job goes.
+struct Destination {
+  db::Id runner = 0;
+  std::string name;
+  std::string instance;
+  protocol::Cards cards;
+};
+
 // The life of runs and their jobs. Each call is one transaction, or part of the caller's, and touches no socket.
 class Runs {
  public:
@@ -44,13 +52,15 @@ class Runs {
   void cancel_all(const db::Run& run, const std::string& why, bool forced);
 
   // Gives a queued job to a runner; nothing if it has failed instead.
-  std::optional<protocol::Assign> assign(db::Id id, const protocol::Hello& runner);
+  std::optional<protocol::Assign> assign(db::Id id, const Destination& to);
   // Ends a job that no runner has.
   void conclude(db::Id id, db::Job::Conclusion conclusion, std::string detail);
   // Takes a runner's word that the job has stopped. The result counts unless the job had been ended already.
   void finish(db::Id id, const protocol::Finish& result);
-  // The runner no longer has the job. It is queued again, twice at most if the runner is lost.
-  void take_back(db::Id id, bool is_lost);
+  // The runner no longer has the job. It is queued again, twice at most for losses.
+  void take_back(db::Id id, const Setback& setback);
+  // Publishes the check of a job that is still queued, as what it waits for has changed.
+  void show_again(db::Id id);
 
   JobTree tree_of(db::Id id);
 
@@ -58,6 +68,7 @@ class Runs {
   using Work = std::function<void(Progress&)>;
 
   void remember(db::Id run, Plan plan);
+  Progress progress_of(db::Id run, std::deque<Consequence>& consequences);
   void change(db::Id run, const Work& work);
   void change_job(db::Id id, const std::function<void(Progress&, db::Job&)>& work);
   void retire(db::Run run, const std::string& why, bool for_newer_run);

@@ -2,9 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
+#include <thread>
+
 #include "base/crypto.hpp"
 #include "base/text/unicode.hpp"
-#include "runners/host/devices.hpp"
+#include "runners/host/machine.hpp"
 
 namespace paddock::host {
 namespace {
@@ -18,25 +20,75 @@ Result<std::unique_ptr<Agent>> Agent::create(Services services) {
   TRY_SET(File claim, claim_folder(services.settings.work));
   services.settings.work = fs::canonical(services.settings.work);
   services.settings.private_folders.push_back(services.settings.work);
+  if (std::error_code none; !fs::is_empty(services.settings.work / "jobs", none) && !none)
+    kill_leftovers(services.settings.work / "jobs");
   if (const auto cleared = remove_tree(services.settings.work / "jobs"); !cleared) {
     spdlog::warn("{}", cleared.error().message);
   }
   TRY(try_sandbox(services.settings));
-  const protocol::Offer& offer = services.settings.offer;
-  spdlog::info("{} has {} slots, {}, {} sandbox, and the labels {}", offer.name, offer.slots, describe(offer.cards),
-               offer.sandboxed ? "a" : "no", join(offer.labels, ", "));
-  return std::unique_ptr<Agent>{new Agent{std::move(services), std::move(claim)}};
+  std::unique_ptr<Agent> agent{new Agent{std::move(services), std::move(claim)}};
+  TRY(agent->settle_offer());
+  return agent;
 }
 
 Agent::Agent(Services services, File claim)
     : services_(std::move(services)),
       claim_(std::move(claim)),
       mirrors_(services_.loop, services_.workers, services_.settings.work / "mirrors"),
+      cards_(services_, [this] { announce(); }),
       instance_(random_token()),
       folder_removed_(services_.loop) {}
 
+// What depends on the cards that were found.
+Result<> Agent::settle_offer() {
+  int& slots = services_.settings.offer.slots;
+  if (slots == 0)
+    slots = std::max(static_cast<int>(std::thread::hardware_concurrency()), static_cast<int>(offer().cards.size()) + 1);
+  const protocol::Offer own = offer();
+  for (const auto& [kind, count] : own.default_cards) {
+    if (std::ranges::count(own.cards, kind, &protocol::Card::kind) < count && !own.problems.contains(kind))
+      return fail(
+          "default-cards asks for {} of kind {}, and this host has fewer cards of that kind; `paddock devices` lists "
+          "them",
+          count, kind);
+  }
+  spdlog::info("{} has {} slots, {}, {} sandbox, and the labels {}", own.name, own.slots, describe(own.cards),
+               own.sandboxed ? "a" : "no", join(own.labels, ", "));
+  return {};
+}
+
+protocol::Offer Agent::offer() const {
+  protocol::Offer offer = services_.settings.offer;
+  cards_.describe(offer);
+  if (room_on_disk(services_.settings) != Room::enough) offer.paused = "its disk is nearly full";
+  if (draining_) offer.paused = "it is draining";
+  return offer;
+}
+
+void Agent::announce() {
+  const protocol::Update update{offer()};
+  std::string text = dump_json(update.offer);
+  if (text == announced_) return;
+  if (!update.offer.paused.empty() && !announced_.contains(update.offer.paused))
+    spdlog::warn("this runner takes no jobs, as {}", update.offer.paused);
+  announced_ = std::move(text);
+  send(update);
+}
+
+void Agent::watch() {
+  cards_.watch();
+  spawn_repeating(services_.loop, 2s, [this] { return as_task([this] { announce(); }); });
+}
+
+void Agent::drain() {
+  draining_ = true;
+  announce();
+  if (!jobs_.empty()) spdlog::info("waiting for {} jobs; signal again to stop them now", jobs_.size());
+}
+
 Task<Error> Agent::serve(ChannelPtr channel) {
-  protocol::Hello hello{.version = protocol::version, .instance = instance_, .offer = services_.settings.offer};
+  protocol::Hello hello{.instance = instance_, .offer = offer()};
+  announced_ = dump_json(hello.offer);
   for (auto& [lease, job] : jobs_) {
     hello.held[lease] = job.cards;
     job.sent.reset();
@@ -48,6 +100,7 @@ Task<Error> Agent::serve(ChannelPtr channel) {
   for (;;) {
     const auto bytes = co_await channel->receive();
     if (!channel_) co_await sleep_for(1h);  // We have said goodbye, and must not come back.
+    heard_at_ = std::chrono::steady_clock::now();
     auto message = bytes ? protocol::decode(*bytes) : std::unexpected(bytes.error());
     if (message && !std::holds_alternative<protocol::Refuse>(*message)) {
       handle(std::move(*message));
@@ -77,7 +130,7 @@ Task<> Agent::say_goodbye() {
 
 void Agent::handle(protocol::Message message) {
   if (const auto* beat = std::get_if<protocol::Pulse>(&message)) {
-    spawn(services_.loop, pulse(channel_, Duration{beat->lease_milliseconds} / 3));
+    if (beat->lease_milliseconds > 0) spawn(services_.loop, pulse(channel_, Duration{beat->lease_milliseconds}));
   } else if (auto* assignment = std::get_if<protocol::Assign>(&message)) {
     begin(std::move(*assignment));
   } else if (auto* answer = std::get_if<protocol::Answer>(&message)) {
@@ -106,19 +159,37 @@ void Agent::begin(protocol::Assign assignment) {
       ServerLine{services_.loop, lease, std::bind_front(&Agent::send, this)}, [this, lease] { deliver(lease); });
   jobs_.emplace(lease, Job{assignment.cards, std::move(process)});
   ++folders_;
-  spawn(services_.loop, run(std::move(assignment)));
+  const std::string paused = offer().paused;
+  auto cards = paused.empty() ? cards_.lease(assignment.cards) : fail("{}", paused);
+  if (cards) return spawn(services_.loop, run(std::move(assignment), std::move(*cards)));
+  // Our word of that had not reached the server yet.
+  announce();
+  jobs_.at(lease).finish = {
+      .lease = lease, .fault = "Its runner declined it: " + cards.error().message, .declined = true};
+  deliver(lease);
 }
 
-Task<> Agent::run(protocol::Assign assignment) {
+Task<> Agent::run(protocol::Assign assignment, std::vector<devices::Device> cards) {
   const std::string lease = assignment.lease;
   const std::string name = fmt::format("{} of {} at {}", quote(printable(assignment.name)),
                                        text_at(assignment.contexts, {"github", "repository"}),
                                        text_at(assignment.contexts, {"github", "ref"}));
   spdlog::info("starting {}, with {}", name, describe(assignment.cards));
   Job& job = jobs_.at(lease);
-  job.finish = co_await job.process->run(std::move(assignment));
-  job.finish->lease = lease;
-  spdlog::info("{} {}", name, job.finish->succeeded ? "passed" : "did not pass");
+  protocol::Finish finish = co_await job.process->run(std::move(assignment), std::move(cards));
+  spdlog::info("{} {}", name, finish.succeeded ? "passed" : "did not pass");
+  finish.lease = lease;
+  finish.declined = false;
+  finish.fault = !finish.succeeded && room_on_disk(services_.settings) == Room::none ? "its disk was full" : "";
+  announce();
+
+  // Only a failure has to wait and see whose fault it was.
+  std::optional<Future<std::string>> sickness;
+  if (!job.cards.empty()) sickness.emplace(services_.loop, cards_.give_back(job.cards));
+  if (sickness && !finish.succeeded && !job.process->was_cancelled()) {
+    if (std::string trouble = co_await sickness->get(); !trouble.empty()) finish.fault = std::move(trouble);
+  }
+  job.finish = std::move(finish);
   deliver(lease);
 }
 
@@ -135,10 +206,12 @@ void Agent::deliver(const std::string& lease) {
   if (job.finish && !std::exchange(job.finish_sent, true)) channel_->send(encode(*job.finish));
 }
 
-Task<> Agent::pulse(ChannelPtr channel, Duration pause) {
+// A link that has died in silence is given up while the lease still leaves time to dial again.
+Task<> Agent::pulse(ChannelPtr channel, Duration lease) {
   while (channel_ == channel) {
+    if (std::chrono::steady_clock::now() - heard_at_ > lease * 0.6) co_return channel->close();
     channel->send(encode(protocol::Pulse{}));
-    co_await sleep_for(pause);
+    co_await sleep_for(lease / 4);
   }
 }
 
@@ -147,6 +220,7 @@ Task<> Agent::clean_up(fs::path folder) {
   if (const auto removed = co_await run_on(services_.workers, as_task(remove)); !removed) {
     spdlog::warn("{}", removed.error().message);
   }
+  announce();
   --folders_;
   folder_removed_.notify();
 }

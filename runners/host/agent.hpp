@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/async/channel.hpp"
+#include "runners/host/card_pool.hpp"
 #include "runners/host/job_process.hpp"
 
 namespace paddock::host {
@@ -17,6 +18,11 @@ class Agent {
 
   // Works for the server until the connection ends, and says why it did. Only a refusal is not transient.
   Task<Error> serve(ChannelPtr channel);
+
+  // From now on, looks after its cards and its disk on timers.
+  void watch();
+  // Takes no more jobs.
+  void drain();
 
   // Has the server give our jobs to others at once. The process must then end, which ends them here.
   Task<> say_goodbye();
@@ -37,18 +43,25 @@ class Agent {
 
   Agent(Services services, File claim);
 
+  Result<> settle_offer();
+  protocol::Offer offer() const;
+  void announce();
   void send(const protocol::Message& message);
   void handle(protocol::Message message);
   void begin(protocol::Assign assignment);
-  Task<> run(protocol::Assign assignment);
+  Task<> run(protocol::Assign assignment, std::vector<devices::Device> cards);
   void deliver(const std::string& lease);
-  Task<> pulse(ChannelPtr channel, Duration pause);
+  Task<> pulse(ChannelPtr channel, Duration lease);
   Task<> clean_up(fs::path folder);
 
   Services services_;
   File claim_;
   Mirrors mirrors_;
+  CardPool cards_;
   std::string instance_;
+  std::string announced_;  // The offer, as the server last heard it.
+  std::chrono::steady_clock::time_point heard_at_;
+  bool draining_ = false;
   ChannelPtr channel_;
   std::map<std::string, Job> jobs_;  // By lease.
   int folders_ = 0;

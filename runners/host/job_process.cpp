@@ -5,8 +5,10 @@
 
 #include <boost/asio/as_tuple.hpp>
 #include <csignal>
+#include <thread>
 
 #include "base/async/socket_channel.hpp"
+#include "runners/host/machine.hpp"
 #include "runners/host/worker/control.hpp"
 
 namespace paddock::host {
@@ -32,10 +34,10 @@ JobProcess::JobProcess(const Services& services, Mirrors& mirrors, JobFolder fol
       deadline_changed_(services.loop),
       call_answered_(services.loop) {}
 
-Task<protocol::Finish> JobProcess::run(protocol::Assign job) {
+Task<protocol::Finish> JobProcess::run(protocol::Assign job, std::vector<devices::Device> cards) {
   Result<protocol::Finish> finish;
   try {
-    finish = co_await supervise(std::move(job));
+    finish = co_await supervise(std::move(job), cards);
   } catch (const fs::filesystem_error& error) {
     finish = fail("{}", error.what());
   }
@@ -53,11 +55,16 @@ Result<std::string> JobProcess::read_log(std::int64_t offset, std::size_t most) 
   return log_.read_at(offset, std::min<std::size_t>(most, log_size_ - offset));
 }
 
-Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job) {
+Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::span<const devices::Device> cards) {
   if (cancelled_) co_return fail("the job was cancelled before it started");
   deadline_ = Clock::now() + Duration{static_cast<std::int64_t>(job.timeout_minutes * 60'000)} + time_to_wind_up;
-  CO_TRY_SET(const pid_t process, start(job.cards));
+  CO_TRY_SET(const pid_t process, start(cards, job.fork));
   repository_id_ = text_at(job.contexts, {"github", "repository_id"});
+  static const std::string processor = processor_model();
+  const Settings& settings = services_.settings;
+  job.seat = {settings.silence_limit.count(),
+              std::max(static_cast<int>(std::thread::hardware_concurrency()) / settings.offer.slots, 1),
+              cards.empty() ? processor : cards.front().model};
   job.lease.clear();  // The job has no use for it.
   job.contexts["runner"] = {{"name", services_.settings.offer.name},
                             {"temp", (folder_.writable() / "_work/_temp").string()}};
@@ -68,6 +75,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job) {
 
   control_->close();
   server_.hang_up();
+  if (!finish) co_await run_on(services_.workers, as_task([this] { kill_leftovers(folder_.root); }));
   // A process that the worker was not allowed to kill may hold the log open.
   deadline_ = Clock::now() + 10s;
   deadline_changed_.notify();
@@ -82,7 +90,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job) {
   co_return *finish;
 }
 
-Result<pid_t> JobProcess::start(const protocol::Cards& cards) {
+Result<pid_t> JobProcess::start(std::span<const devices::Device> cards, bool fork) {
   const bool sandboxed = services_.settings.offer.sandboxed;
   fs::create_directories(folder_.writable());
   fs::create_directories(folder_.packs());
@@ -93,7 +101,7 @@ Result<pid_t> JobProcess::start(const protocol::Cards& cards) {
   TRY_SET(auto pipe, make_pipe());
   TRY_SET(auto sockets, make_socket_pair());
   Launch launch =
-      launch_for_job(services_.settings, folder_, cards, sandboxed ? sandboxed_worker_argument : worker_argument);
+      launch_for_job(services_.settings, folder_, cards, fork, sandboxed ? sandboxed_worker_argument : worker_argument);
   launch.descriptors = {pipe.second.descriptor(), pipe.second.descriptor(), sockets.second.descriptor()};
   output_.assign(pipe.first.release());
   control_ = make_socket_channel(services_.loop, std::move(sockets.first));

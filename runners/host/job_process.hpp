@@ -9,12 +9,6 @@
 
 namespace paddock::host {
 
-struct Services {
-  Executor loop;
-  Executor workers;  // For what blocks.
-  Settings settings;
-};
-
 // One job's worker, seen from the runner. Its output is kept in the job's folder until the server has it.
 class JobProcess {
  public:
@@ -22,8 +16,9 @@ class JobProcess {
              std::function<void()> on_output);
 
   // Ends once every process of the job has, and all their output is in the log.
-  Task<protocol::Finish> run(protocol::Assign job);
+  Task<protocol::Finish> run(protocol::Assign job, std::vector<devices::Device> cards);
   void cancel();
+  bool was_cancelled() const { return cancelled_; }
 
   ServerLine& server() { return server_; }
   const JobFolder& folder() const { return folder_; }
@@ -33,8 +28,8 @@ class JobProcess {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Task<Result<protocol::Finish>> supervise(protocol::Assign job);
-  Result<pid_t> start(const protocol::Cards& cards);
+  Task<Result<protocol::Finish>> supervise(protocol::Assign job, std::span<const devices::Device> cards);
+  Result<pid_t> start(std::span<const devices::Device> cards, bool fork);
   Task<std::optional<protocol::Finish>> converse();
   Task<> answer(protocol::Call call);
   Task<protocol::Answer> get_commit(Json arguments);

@@ -1,12 +1,13 @@
 #include "runners/host/sandbox.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
-#include "runners/host/devices.hpp"
+#include "runners/host/machine.hpp"
 
 namespace paddock::host {
 namespace {
@@ -31,7 +32,29 @@ constexpr std::array inherited_variables{"PATH", "LANG", "LC_ALL", "TZ", "LD_LIB
 
 constexpr const char* program_inside = "/run/paddock";
 
-Strings bubblewrap(const Settings& settings, const JobFolder& folder, const protocol::Cards& cards) {
+// Unless we are root, a job runs as our own user, who may also own a server or a second runner in a folder that is
+// shown. What they keep from other users is kept from jobs too.
+std::vector<fs::path> private_installations() {
+  std::vector<fs::path> found;
+  if (::geteuid() == 0) return found;
+  constexpr std::array program_folders{"bin", "sbin", "lib", "lib64", "libexec", "include", "share", "man", "pkgs"};
+  for (const char* top : {"/opt", "/usr/local"}) {
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry{top, fs::directory_options::skip_permission_denied, error}, end;
+         !error && entry != end; entry.increment(error)) {
+      struct stat status{};
+      const bool is_private = ::lstat(entry->path().c_str(), &status) == 0 && status.st_uid == ::geteuid() &&
+                              (status.st_mode & S_IROTH) == 0;
+      if (is_private) found.push_back(entry->path());
+      if (is_private || entry.depth() == 2 || std::ranges::count(program_folders, entry->path().filename()) > 0)
+        entry.disable_recursion_pending();
+    }
+  }
+  return found;
+}
+
+Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                   bool fork) {
   Strings arguments{"bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts"};
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   // bwrap would give the parents of a mount a mode that shuts `nobody` out.
@@ -41,11 +64,22 @@ Strings bubblewrap(const Settings& settings, const JobFolder& folder, const prot
   add({"--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm", "--perms", "1777", "--tmpfs", "/tmp"});
   for (const char* path : system_folders) add({"--ro-bind-try", path, path});
   for (const char* entry : etc_entries) bind("--ro-bind-try", fs::path{"/etc"} / entry, fs::path{"/etc"} / entry);
-  for (const fs::path& hidden : settings.private_folders) {
-    const auto holds_it = [&](const char* shown) { return is_within(hidden, shown); };
-    if (std::ranges::any_of(system_folders, holds_it)) add({"--tmpfs", hidden});
+  const auto hide_within = [&](const fs::path& shown) {
+    for (const fs::path& hidden : settings.private_folders) {
+      if (is_within(hidden, shown)) add({"--tmpfs", hidden});
+    }
+  };
+  for (const fs::path& hidden : private_installations()) {
+    fs::is_directory(hidden) ? add({"--tmpfs", hidden}) : add({"--ro-bind", "/dev/null", hidden});
   }
-  for (const fs::path& node : device_nodes(cards)) add({"--dev-bind", node, node});
+  for (const char* path : system_folders) hide_within(path);
+  for (const auto& [path, writable] : settings.shared_folders) {
+    bind(writable && !fork ? "--bind" : "--ro-bind", path, path);
+    hide_within(path);
+  }
+  const auto access = devices::access_to(cards);
+  for (const fs::path& node : access.nodes) bind("--dev-bind", node, node);
+  for (const fs::path& file : access.files) bind("--ro-bind", file, file);
   bind("--bind", folder.writable(), folder.writable());
   bind("--ro-bind", folder.packs(), folder.packs());
   bind("--ro-bind", fs::read_symlink("/proc/self/exe"), program_inside);
@@ -57,11 +91,11 @@ Strings bubblewrap(const Settings& settings, const JobFolder& folder, const prot
 
 }  // namespace
 
-Launch launch_for_job(const Settings& settings, const JobFolder& folder, const protocol::Cards& cards,
-                      const std::string& argument) {
+Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                      bool fork, const std::string& argument) {
   Launch launch;
   if (settings.offer.sandboxed) {
-    launch.arguments = bubblewrap(settings, folder, cards);
+    launch.arguments = bubblewrap(settings, folder, cards, fork);
     launch.environment["HOME"] = folder.writable();
     for (const char* name : inherited_variables) {
       if (auto value = environment_variable(name); !value.empty()) launch.environment[name] = std::move(value);
@@ -72,7 +106,8 @@ Launch launch_for_job(const Settings& settings, const JobFolder& folder, const p
   }
   launch.environment.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
   launch.arguments.push_back(argument);
-  select_cards(cards, launch.environment);
+  launch.environment[job_variable] = folder.root;
+  devices::select(cards, settings.offer.sandboxed, launch.environment);
   return launch;
 }
 
@@ -82,7 +117,7 @@ Result<> try_sandbox(const Settings& settings) {
   fs::create_directories(folder.writable());
   fs::create_directories(folder.packs());
   TRY_SET(const File log, File::open(folder.log(), O_WRONLY | O_CREAT | O_TRUNC));
-  Launch launch = launch_for_job(settings, folder, {}, "--version");
+  Launch launch = launch_for_job(settings, folder, {}, false, "--version");
   launch.descriptors = {log.descriptor(), log.descriptor()};
   const auto process = start_process(launch);
   const bool worked = process && wait_for_exit(*process) == 0;

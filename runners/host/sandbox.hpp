@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/system/process.hpp"
+#include "runners/host/devices/devices.hpp"
 #include "runners/host/settings.hpp"
 
 namespace paddock::host {
@@ -15,8 +15,8 @@ struct JobFolder {
 };
 
 // How to start this program with one argument for a job: in bubblewrap, unless the settings say none.
-Launch launch_for_job(const Settings& settings, const JobFolder& folder, const protocol::Cards& cards,
-                      const std::string& argument);
+Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                      bool fork, const std::string& argument);
 
 // Fails, with bubblewrap's own words, where a sandbox is wanted and cannot start.
 Result<> try_sandbox(const Settings& settings);

@@ -2,15 +2,44 @@
 
 #include <vector>
 
+#include "base/async/task.hpp"
 #include "base/system/file.hpp"
 #include "runners/protocol/messages.hpp"
 
 namespace paddock::host {
 
+// How a host's cards are watched.
+struct HealthSettings {
+  Duration interval = 30s;
+  Duration probe_limit = 30s;
+  Duration self_test_limit = 2min;
+  Duration settle = 5s;  // For a job's memory to be given back.
+  int max_idle_memory_percent = 20;
+  std::map<std::string, std::string> self_tests;  // Shell commands, by kind.
+};
+
+// A folder of the host that sandboxes show.
+struct SharedFolder {
+  fs::path path;
+  bool writable = false;  // Never for a fork's job.
+};
+
 struct Settings {
-  protocol::Offer offer;
+  protocol::Offer offer;  // With the cards that were listed by hand, and 0 slots where their number was left open.
+  bool finds_cards = true;
+  HealthSettings health;
+  fs::path home;  // The runner file's folder.
   fs::path work;
-  std::vector<fs::path> private_folders;  // Hidden from sandboxes, even where they lie in a system folder.
+  std::vector<fs::path> private_folders;  // Hidden from sandboxes, even where they lie in a folder that is shown.
+  std::vector<SharedFolder> shared_folders;
+  Duration silence_limit = 1h;
+  std::optional<std::uintmax_t> min_free_bytes;
+};
+
+struct Services {
+  Executor loop;
+  Executor workers;  // For what blocks.
+  Settings settings;
 };
 
 // The architecture as GitHub labels it.

@@ -16,6 +16,12 @@ Result<Message> of_type(std::string_view type, const Json& fields) {
 
 }  // namespace
 
+std::string describe(const Cards& cards) {
+  Strings names;
+  for (const auto& card : cards) names.push_back(fmt::format("{} {}", card.kind, card.index));
+  return names.empty() ? "no card" : join(names, ", ");
+}
+
 // One line of JSON, and then any bytes.
 std::string encode(const Message& message) {
   const auto write = [](const auto& fields) {

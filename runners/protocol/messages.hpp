@@ -12,9 +12,17 @@
 // What server and runner say to each other. A job is named by its lease, so a stale holder can change nothing.
 namespace paddock::protocol {
 
-inline constexpr int version = 1;
+inline constexpr int version = 2;
 inline constexpr std::size_t max_message_bytes = 16 << 20;  // Well within what a channel carries.
 inline constexpr std::string_view connect_path = "/api/v1/runners/connect";
+// Beside these, `authorization` bears the runner's own credential.
+inline constexpr const char* version_header = "paddock-protocol";
+inline constexpr const char* release_header = "paddock-release";
+inline constexpr const char* token_header = "paddock-enrolment-token";
+
+inline constexpr std::string_view revoked_message =
+    "this runner's credential was revoked. To enrol it again, delete `credential` in its work folder";
+inline constexpr std::string_view lease_lost_message = "the job no longer holds its lease";
 
 struct Card {
   std::string kind;
@@ -26,6 +34,15 @@ struct Card {
 
 using Cards = std::vector<Card>;
 
+// "gpu 0, gpu 1", or "no card".
+std::string describe(const Cards& cards);
+
+struct Withdrawal {
+  Card card;
+  std::string reason;
+  PADDOCK_JSON(Withdrawal, card, reason)
+};
+
 // What a runner has to give.
 struct Offer {
   std::string name;
@@ -36,25 +53,38 @@ struct Offer {
   std::map<std::string, int> default_cards;
   bool takes_forks = false;
   bool sandboxed = false;
+  Cards slices;  // These three are among `cards`.
+  Cards checking;
+  std::vector<Withdrawal> withdrawn;
+  std::map<std::string, std::string> problems;  // Why it cannot tell what cards of a kind it has.
+  std::string paused;                           // Why it takes no job at all.
 
   // A fork's job could leave something behind there, so no job gets what is worth stealing.
   bool is_exposed() const { return takes_forks && !sandboxed; }
 
-  PADDOCK_JSON(Offer, name, group, labels, slots, cards, default_cards, takes_forks, sandboxed)
+  PADDOCK_JSON(Offer, name, group, labels, slots, cards, default_cards, takes_forks, sandboxed, slices, checking,
+               withdrawn, problems, paused)
 };
 
 // The runner's first message on each connection.
 struct Hello {
-  int version = 0;
   std::string instance;  // New with each start of the runner.
   Offer offer;
   std::map<std::string, Cards> held;  // By lease.
 
   static constexpr std::string_view type = "hello";
-  PADDOCK_JSON(Hello, version, instance, offer, held)
+  PADDOCK_JSON(Hello, instance, offer, held)
 };
 
-// The server's answer to a Hello; the runner then sends one back each third of a lease.
+// From a runner, whenever its offer changes. A job's cards are marked as checking or withdrawn before its Finish.
+struct Update {
+  Offer offer;
+
+  static constexpr std::string_view type = "update";
+  PADDOCK_JSON(Update, offer)
+};
+
+// The server's answer to a Hello. The runner then sends an empty one four times a lease, and gets one back.
 struct Pulse {
   std::int64_t lease_milliseconds = 0;
 
@@ -93,8 +123,8 @@ struct Assign {
   std::vector<workflows::Step> steps;
 
   static constexpr std::string_view type = "assign";
-  PADDOCK_JSON(Assign, lease, name, cards, seat, fork, git_needs_token, timeout_minutes, contexts, workflow_env, job_env, outputs,
-               steps)
+  PADDOCK_JSON(Assign, lease, name, cards, seat, fork, git_needs_token, timeout_minutes, contexts, workflow_env,
+               job_env, outputs, steps)
 };
 
 struct Cancel {
@@ -177,9 +207,11 @@ struct Finish {
   std::string detail;
   std::map<std::string, std::string> outputs;
   Report report;
+  std::string fault;  // Set by the runner where its card or disk may have failed the job, which then runs elsewhere.
+  bool declined = false;  // The runner never started it, for that fault.
 
   static constexpr std::string_view type = "finish";
-  PADDOCK_JSON(Finish, lease, succeeded, timed_out, detail, outputs, report)
+  PADDOCK_JSON(Finish, lease, succeeded, timed_out, detail, outputs, report, fault, declined)
 };
 
 // The runner may forget the job.
@@ -190,7 +222,7 @@ struct Release {
   PADDOCK_JSON(Release, lease)
 };
 
-using Message = std::variant<Hello, Pulse, Refuse, Assign, Cancel, Log, Stored, Call, Answer, Finish, Release>;
+using Message = std::variant<Hello, Update, Pulse, Refuse, Assign, Cancel, Log, Stored, Call, Answer, Finish, Release>;
 
 std::string encode(const Message& message);
 Result<Message> decode(std::string_view bytes);

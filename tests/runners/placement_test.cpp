@@ -1,4 +1,4 @@
-#include "runners/dispatch/placement.hpp"
+#include "runners/dispatch/fleet/placement.hpp"
 
 #include <gtest/gtest.h>
 
@@ -14,29 +14,51 @@ const protocol::Offer host{.group = "Kunlun",
                            .cards = {{"xpu", 3}, {"xpu", 0}, {"xpu", 1}},
                            .default_cards = {{"xpu", 2}}};
 
-TEST(Placement, GivesFreeCardsOfTheKindAskedFor) {
+Cards gpus(std::initializer_list<int> indices) {
+  Cards cards;
+  for (const int index : indices) cards.push_back({"gpu", index});
+  return cards;
+}
+
+TEST(Placement, CountsWhatAJobNeedsOnAHost) {
   const struct {
     const char* name;
     Requirement wanted;
-    std::vector<Cards> in_use;
-    std::optional<Cards> want;
-  } cases[] = {
-      {"one card", {.device = "xpu", .cards = 1}, {}, Cards{{"xpu", 0}}},
-      {"not one that is taken", {.device = "xpu", .cards = 2}, {{{"xpu", 1}}}, Cards{{"xpu", 0}, {"xpu", 3}}},
-      {"all, while one is taken", {.device = "xpu", .cards = Requirement::all_cards}, {{{"xpu", 1}}}, std::nullopt},
-      {"all of a kind that it lacks", {.device = "gpu", .cards = Requirement::all_cards}, {}, std::nullopt},
-      {"the group's default", {.group = "kunlun"}, {}, Cards{{"xpu", 0}, {"xpu", 1}}},
-      {"cpu in that group", {.group = "Kunlun", .device = "cpu"}, {}, Cards{}},
-      {"another group", {.group = "Ascend"}, {}, std::nullopt},
-      {"a label that it lacks", {.labels = {"nvme"}}, {}, std::nullopt},
-      {"a second CPU job would take a card's slot", {.device = "cpu"}, {Cards{}}, std::nullopt},
-      {"no slot", {.device = "xpu", .cards = 1}, {Cards{}, Cards{}, Cards{}, Cards{}}, std::nullopt}};
-  for (const auto& c : cases) EXPECT_EQ(place(c.wanted, false, host, c.in_use), c.want) << c.name;
+    std::ptrdiff_t want;
+  } cases[] = {{"one card", {.device = "xpu", .cards = 1}, 1},
+               {"all", {.device = "xpu", .cards = Requirement::all_cards}, 3},
+               {"more than it has", {.device = "xpu", .cards = 4}, -1},
+               {"all of a kind that it lacks", {.device = "gpu", .cards = Requirement::all_cards}, -1},
+               {"the group's default", {.group = "kunlun"}, 2},
+               {"cpu in that group", {.group = "Kunlun", .device = "cpu"}, 0},
+               {"another group", {.group = "Ascend"}, -1},
+               {"a label that it lacks", {.labels = {"nvme"}}, -1}};
+  for (const auto& c : cases)
+    EXPECT_EQ(need_on(c.wanted, false, host).value_or(Need{.count = -1}).count, c.want) << c.name;
 }
 
 TEST(Placement, AForksJobNeedsARunnerThatTakesThem) {
-  EXPECT_FALSE(place({.device = "cpu"}, true, host, {}));
-  EXPECT_TRUE(place({.device = "cpu"}, true, {.takes_forks = true}, {}));
+  EXPECT_FALSE(need_on({.device = "cpu"}, true, host));
+  EXPECT_TRUE(need_on({.device = "cpu"}, true, {.takes_forks = true}));
+}
+
+TEST(Placement, AFailedProbeIsAnOutageAndNotALackOfCards) {
+  const protocol::Offer unsure{.problems = {{"gpu", "nvidia-smi hung"}}};
+  EXPECT_EQ(outage(need_on({.device = "gpu", .cards = 4}, false, unsure).value(), unsure), "nvidia-smi hung");
+}
+
+TEST(Placement, SlicesServeOnlyOneAtATime) {
+  const protocol::Offer sliced{.cards = gpus({0, 1, 2}), .slices = gpus({1, 2})};
+  EXPECT_TRUE(need_on({.device = "gpu", .cards = 1}, false, sliced));
+  EXPECT_FALSE(need_on({.device = "gpu", .cards = 2}, false, sliced));
+}
+
+TEST(Placement, PicksAlignedNeighboursAndKeepsLargeBlocksWhole) {
+  EXPECT_EQ(pick(2, gpus({1, 2, 3, 4, 5, 6, 7})), gpus({2, 3}));
+  EXPECT_EQ(pick(4, gpus({1, 2, 3, 4, 5, 6, 7})), gpus({4, 5, 6, 7}));
+  EXPECT_EQ(pick(1, gpus({0, 1, 2, 3, 6})), gpus({6}));
+  EXPECT_EQ(pick(2, gpus({0, 3, 4, 7})), gpus({3, 4}));
+  EXPECT_EQ(pick(3, gpus({0, 2, 5})), gpus({0, 2, 5}));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ Task<Result<Json>> JobCalls::route(Caller& caller, const Call& call) {
 
 Task<Answer> JobCalls::answer(Call call, bool runner_is_exposed) {
   Answer answer{.lease = call.lease, .number = call.number};
-  Result<Json> result = fail("the job no longer holds its lease");
+  Result<Json> result = fail("{}", lease_lost_message);
   try {
     if (const auto job = db::find_job_by_lease(database_, call.lease); job && job->is_on_runner()) {
       Caller caller{*job, db::find_run(database_, job->run).value(), runner_is_exposed, std::move(call.bytes)};

@@ -117,10 +117,7 @@ void Progress::apply_leg(Job& row, workflows::Leg leg) {
   }
   row.status = Status::pending;
   // Most jobs wait for nothing more, and admit() would only write them again.
-  if (!row.is_call && leg.claims.empty() && leg.max_parallel == 0) {
-    row.status = Status::queued;
-    row.queued_at = now();
-  }
+  if (!row.is_call && leg.claims.empty() && leg.max_parallel == 0) enqueue(row);
   save(row);
 }
 
@@ -158,8 +155,8 @@ bool Progress::admit(const std::vector<Job*>& siblings) {
       continue;
     }
     ++going[row->key];
-    row->status = row->is_call ? Status::running : Status::queued;
-    row->queued_at = now();
+    row->status = Status::running;
+    if (!row->is_call) enqueue(*row);
     save(*row);
   }
   return moved;

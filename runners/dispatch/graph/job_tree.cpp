@@ -34,16 +34,28 @@ Conclusion worse_of(Conclusion a, Conclusion b) {
 }
 
 JobTree::JobTree(db::Database& database, Origin& origin, db::Run run, std::shared_ptr<Fixed> fixed)
-    : database_(database), origin_(origin), run_(std::move(run)), fixed_(std::move(fixed)) {
-  for (Job& row : db::latest_rows(database_, run_.id)) insert(std::move(row));
+    : database_(database), origin_(origin), run_(std::move(run)), fixed_(std::move(fixed)) {}
+
+void JobTree::read_all() {
+  if (std::exchange(has_all_, true)) return;
+  for (Job& row : db::latest_rows(database_, run_.id)) {
+    if (!rows_.contains(row.id)) insert(std::move(row));
+  }
+}
+
+std::size_t JobTree::size() {
+  read_all();
+  return rows_.size();
 }
 
 Job* JobTree::find(db::Id id) {
-  const auto found = rows_.find(id);
-  return found == rows_.end() ? nullptr : found->second;
+  if (const auto found = rows_.find(id); found != rows_.end()) return found->second;
+  auto row = has_all_ || id == 0 ? std::nullopt : db::find_job(database_, id);
+  return row && row->latest && row->run == run_.id ? &insert(std::move(*row)) : nullptr;
 }
 
 std::vector<Job*> JobTree::children(db::Id parent) {
+  read_all();
   std::vector<Job*> found;
   for (auto [child, end] = by_parent_.equal_range(parent); child != end; ++child) {
     if (rows_.contains(child->second->id)) found.push_back(child->second);
@@ -100,7 +112,7 @@ Json JobTree::contexts_within(const Job& call, int attempt) {
 }
 
 Json JobTree::contexts_of(const Job& job) {
-  const Job& parent = *rows_.at(job.parent);
+  const Job& parent = *find(job.parent);
   const auto& written = definition(job);
   auto leg = leg_of(job);
   Json contexts = contexts_within(parent, job.attempt);

@@ -10,7 +10,7 @@
 
 namespace paddock::dispatch {
 
-// A run's latest rows in memory, and what their workflows say of each.
+// A run's latest rows, read as they are asked for, and what their workflows say of each.
 class JobTree {
  public:
   // What does not change from one look at a run to the next.
@@ -28,7 +28,7 @@ class JobTree {
   db::Job* find(db::Id id);
   std::vector<db::Job*> children(db::Id parent);  // In the file's order; the roots for 0.
   std::vector<db::Job*> subtree(db::Job& top);
-  std::size_t size() const { return rows_.size(); }
+  std::size_t size();
   db::Job& insert(db::Job row);
   void remove(const db::Job& row);
 
@@ -50,6 +50,8 @@ class JobTree {
   void set_github(db::Id root, Json github);
 
  private:
+  void read_all();
+
   db::Database& database_;
   Origin& origin_;
   db::Run run_;
@@ -58,6 +60,7 @@ class JobTree {
   std::map<db::Id, db::Job*> rows_;
   std::multimap<db::Id, db::Job*> by_parent_;
   std::optional<Json> variables_;
+  bool has_all_ = false;
 };
 
 workflows::Leg leg_of(const db::Job& job);

@@ -251,14 +251,14 @@ void Progress::rerun(Job& row) {
   }
 }
 
-void Progress::requeue(Job& job, bool counts_as_loss) {
+void Progress::requeue(Job& job, const std::string& why) {
   Job next = another_of(job);
-  next.status = Status::queued;
   next.tolerated = job.tolerated;
   next.leg = job.leg;
   next.runs_on = job.runs_on;
-  next.losses = job.losses + (counts_as_loss ? 1 : 0);
-  next.queued_at = now();
+  next.losses = job.losses;
+  next.setbacks = job.setbacks;
+  enqueue(next);
   save(next);
   for (auto claim : db::claims_of(database_, job.id)) {
     claim.job = next.id;
@@ -266,7 +266,7 @@ void Progress::requeue(Job& job, bool counts_as_loss) {
   }
   tree_.insert(std::move(next));
   job.status = Status::queued;  // No runner is left to stop it.
-  supersede(job, "Its runner stopped answering.");
+  supersede(job, why);
 }
 
 }  // namespace paddock::dispatch

@@ -18,6 +18,12 @@ struct Consequence {
 // Each is a check, and GitHub gives an App 5,000 calls an hour.
 inline constexpr std::size_t max_jobs_in_run = 4096;
 
+// Why a job's runner no longer has it.
+struct Setback {
+  std::string why;
+  bool is_loss = false;  // The job may have caused it, so its number is limited.
+};
+
 // The rules by which one run's jobs move on. It works within the caller's transaction.
 class Progress {
  public:
@@ -39,7 +45,7 @@ class Progress {
   // With all that depends on it, at any level.
   void rerun(db::Job& row);
   // Queues another row for the same attempt.
-  void requeue(db::Job& job, bool counts_as_loss);
+  void requeue(db::Job& job, const std::string& why);
   void save(db::Job& row);
 
  private:
@@ -67,6 +73,10 @@ class Progress {
   bool admit(const std::vector<db::Job*>& siblings);
   bool complete(db::Job& call);
 
+  // In paths.cpp.
+  void enqueue(db::Job& row);
+  Duration path_after(const workflows::Workflow& workflow, const std::string& key);
+
   // In concurrency.cpp.
   Result<bool> hold_groups(const db::Job& row, const std::vector<workflows::Claim>& groups);
   void hand_groups_down(db::Job& call);
@@ -77,6 +87,7 @@ class Progress {
   std::function<void(const db::Job&)> on_change_;
   std::deque<Consequence>& consequences_;
   std::set<std::string> changed_names_;
+  std::map<std::pair<std::string, std::string>, Duration> paths_;
 };
 
 }  // namespace paddock::dispatch
