@@ -44,7 +44,8 @@ def serve(options: dict[str, Any], channel: socket.socket) -> int:
 
 
 if __name__ == "__main__":
-    with socket.socket(fileno=3) as runner:
-        runner.setblocking(True)
-        runner.set_inheritable(False)
-        sys.exit(serve(json.loads(sys.argv[1]), runner))
+    runner = socket.socket(fileno=3)
+    runner.setblocking(True)
+    runner.set_inheritable(False)
+    # All is sent and flushed by then, and a library's own teardown can spin for ever.
+    os._exit(serve(json.loads(sys.argv[1]), runner))

@@ -16,7 +16,7 @@ Operator = Callable[..., Any]
 
 # They stand among the operators, but touch files, run programs or change how later cases run.
 NOT_OPERATORS = re.compile(
-    r"load|save|dump|file|txt|regex|memmap|import|compile|eval$|program|custom|hook|seed|share_|^_[^_]"
+    r"load|save|dump|file|txt|regex|memmap|import|compile|eval$|program|custom|hook|doc|seed|share_|^_[^_]"
     r"|^set(_(?!value$|$)|err|buf)|^(enable|disable|use|init|register|show)_|^(test|info|source|lookfor|fork|print)$"
 )
 

@@ -21,7 +21,7 @@ Answer = dict[str, Any]
 
 OUT_OF_MEMORY = re.compile(r"out of memory|ResourceExhausted|can't allocate memory|bad_alloc", re.IGNORECASE)
 # Any other TypeError is about a call's form, which is the mapping's doing.
-ABOUT_OPERANDS = re.compile(r"0-d|unsized|ufunc|boolean|Cannot cast|non-empty|these operands")
+ABOUT_OPERANDS = re.compile(r"0-d|unsized|ufunc|boolean|Cannot cast|non-empty|these operands|^tri\(\)")
 
 
 def answer(outcome: str, reason: str = "", output: str = "", *, needs_new_process: bool = False) -> Answer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from .operators import names
@@ -71,6 +72,28 @@ def split(_: Any, x: Any, num_or_sections: Any, axis: Any = 0) -> Any:
     return [x[(*before, slice(sum(sizes[:at]), sum(sizes[: at + 1])))] for at in range(len(sizes))]
 
 
+def flatten(library: Any, x: Any, start_axis: int = 0, stop_axis: int = -1) -> Any:
+    shape = tuple(x.shape) or (1,)
+    start, stop = range(len(shape))[start_axis], range(len(shape))[stop_axis] + 1
+    return library.reshape(x, (*shape[:start], math.prod(shape[start:stop]), *shape[stop:]))
+
+
+def gather(_: Any, x: Any, index: Any, axis: int | None = None) -> Any:
+    before = (slice(None),) * range(x.ndim)[axis or 0]
+    return x[(*before, index.squeeze(1) if index.ndim == 2 else index)]
+
+
+def index_select(library: Any, x: Any, index: Any, axis: int = 0) -> Any:
+    if index.ndim == 0:
+        raise ValueError("the index must have a dimension")
+    return gather(library, x, index, axis)
+
+
+def numpy_softmax(numpy: Any, x: Any, axis: int = -1) -> Any:
+    powers = numpy.exp(x)
+    return powers / powers.sum(axes_of(x, axis), keepdims=True)
+
+
 def numpy_picked(numpy: Any, x: Any, axis: int, keepdim: bool, pick: Any) -> Any:
     """The values and indices that `pick` chooses from each row."""
     rows = numpy.atleast_1d(x)
@@ -109,6 +132,9 @@ SHARED = {
     "paddle.squeeze": squeeze,
     "paddle.unsqueeze": unsqueeze,
     "paddle.split": split,
+    "paddle.flatten": flatten,
+    "paddle.gather": gather,
+    "paddle.index_select": index_select,
 }
 
 TORCH = {
@@ -124,12 +150,10 @@ TORCH = {
     **each("fft.fftshift fft.ifftshift", "x, axes", "torch.{}(x, dim=axes)"),
     **each("nn.functional.softmax nn.functional.log_softmax", "x, axis=-1", "torch.{}(x, dim=axis)"),
     **each("expand broadcast_to", "x, shape", "torch.broadcast_to(x, shape)"),
-    **each("gather index_select", "x, index, axis=0", "torch.index_select(x, axis, index)"),
     "paddle.full(shape, fill_value, dtype='float32')": "torch.full(shape, fill_value, dtype=dtype)",
     "paddle.full_like(x, fill_value, dtype)": "torch.full_like(x, fill_value, dtype=dtype)",
     "paddle.transpose(x, perm)": "torch.permute(x, perm)",
     "paddle.tile(x, repeat_times)": "torch.tile(x, repeat_times)",
-    "paddle.flatten(x, start_axis=0, stop_axis=-1)": "torch.flatten(x, start_axis, stop_axis)",
     "paddle.flip": lambda torch, x, axis: torch.flip(x, listed(axis)),
     "paddle.roll(x, shifts, axis)": "torch.roll(x, shifts, dims=axis)",
     "paddle.kthvalue(x, k, axis=-1, keepdim=False)": "torch.kthvalue(x, k, axis, keepdim)",
@@ -150,7 +174,6 @@ NUMPY = {
     **each("concat:concatenate stack", "x, axis=0", "numpy.{}(x, axis=axis)"),
     **each("argmax argmin", "x, axis, keepdim", "numpy.{}(x, axis=axis, keepdims=keepdim)"),
     **each("expand broadcast_to", "x, shape", "numpy.broadcast_to(x, shape)"),
-    **each("gather index_select", "x, index, axis=0", "numpy.take(x, index, axis)"),
     "paddle.full(shape, fill_value, dtype='float32')": "numpy.full(shape, fill_value, dtype=dtype)",
     "paddle.full_like(x, fill_value, dtype)": "numpy.full_like(x, fill_value, dtype=dtype)",
     "paddle.transpose(x, perm)": "numpy.transpose(x, perm)",
@@ -166,6 +189,7 @@ NUMPY = {
     "paddle.nn.functional.relu(x)": "numpy.maximum(x, 0)",
     "paddle.kthvalue": numpy_kthvalue,
     "paddle.mode": numpy_mode,
+    "paddle.nn.functional.softmax": numpy_softmax,
 }
 
 MAPPING = {
