@@ -1,6 +1,6 @@
 """Makes pytest a worker of paddock/test: it collects once, then runs the cases that it is sent.
 
-testing/line_worker.hpp has the protocol. This runs in the user's Python, so it keeps to Python 3.8 and pytest 6.2.
+testing/line_worker.hpp has the protocol. This runs in the user's Python, so it keeps to Python 3.9 and pytest 6.2.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import faulthandler
 import fcntl
 import os
 import signal
+import sys
 from collections.abc import Generator
 from json import dumps, loads
 from time import perf_counter
@@ -38,6 +39,17 @@ class Channel:
         os.close(3)
         self.requests = open(descriptor, "rb")  # noqa: SIM115
         self._writer = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
+        self._output = open(os.dup(2), "wb", buffering=0)  # noqa: SIM115
+        self._streams = [sys.stdout, sys.stderr]
+        # A case that is stopped for its time shows where it was.
+        faulthandler.register(signal.SIGTERM, file=self._output, chain=True)
+
+    def answer(self, **answer: Any) -> None:
+        for stream in self._streams:
+            if not stream.closed:
+                stream.flush()
+        self._output.write(b"\x1e\n")
+        self.send(**answer)
 
     def send(self, **message: Any) -> None:
         line = dumps(message).encode() + b"\n"
@@ -149,16 +161,16 @@ class Worker:
             case = cases.get(name)
             if case is None:
                 self.channel.send(problem=f"the case lists differ between workers, one of which did not collect {name}")
-                self.channel.send(outcome="failed", reason="its worker did not collect it: its name may be random")
+                self.channel.answer(outcome="failed", reason="its worker did not collect it: its name may be random")
             elif isinstance(case, pytest.Item):
                 if previous and previous.parent is not case.parent:
                     self.channel.send(between=True)
                     self.tear_down(session, previous, case)
                     self.channel.send(ready=True)
-                self.channel.send(**self.run(case, name))
+                self.channel.answer(**self.run(case, name))
                 previous = case
             else:
-                self.channel.send(outcome="skipped", reason=valid(skip_reason(case)))
+                self.channel.answer(outcome="skipped", reason=valid(skip_reason(case)))
         if previous:
             self.tear_down(session, previous, None)
 
@@ -212,8 +224,6 @@ def take_over(config: Any) -> None:
     if option.basetemp:  # Each process empties it.
         os.makedirs(option.basetemp, exist_ok=True)
         option.basetemp = os.path.join(option.basetemp, f"worker-{os.environ['PADDOCK_WORKER']}")
-    # A case that is stopped for its time shows where it was.
-    faulthandler.register(signal.SIGTERM, file=os.dup(2), chain=True)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:

@@ -18,8 +18,8 @@ constexpr EmbeddedFile python_files[] = {
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; }
 
 std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view{"_-+=.,/:@%"}.contains(c);
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view{"_-+=.,/:@%"}.contains(c);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   if (std::ranges::none_of(word, is_control)) return "'" + boost::replace_all_copy(word, "'", R"('\'')") + "'";

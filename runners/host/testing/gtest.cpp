@@ -102,6 +102,8 @@ class Batch final : public Worker {
       if (!set_up_failure_.empty()) result.outcome = Outcome::failed;
       result.reason = (set_up_failure_.empty() ? "" : "in its suite's set-up: ") +
                       message_after(result.output, result.outcome == Outcome::failed ? ": Failure\n" : ": Skipped\n");
+      // As --gtest_fail_fast does to all that follow a failure. They go to another process.
+      if (any_failed_ && result.outcome == Outcome::skipped && result.reason.empty()) return leave_case();
       // Several cases' lines can come at once, so the process's own figure is the better one.
       static const RE2 time{R"(\((\d+) ms\)\s*$)"};
       if (RE2::PartialMatch(re2::StringPiece{rest.data(), rest.size()}, time, &result.milliseconds))

@@ -101,24 +101,31 @@ void LineWorker::proceed() {
   }
 }
 
-void LineWorker::on_advance(std::size_t new_output_bytes) {
+void LineWorker::on_line(std::string_view line) {
+  constexpr std::string_view mark = "\x1E\n";
+  const bool is_last = line.ends_with(mark) && outputs_.size() < held_.size();
+  output_.add(line.substr(0, line.size() - (is_last ? mark.size() : 0)));
+  if (is_last) outputs_.push_back(output_.take());
+}
+
+void LineWorker::on_advance() {
   for (auto packet = receive(socket_); !packet.empty() && !ended_; packet = receive(socket_)) {
     std::size_t start = 0;
     std::size_t searched = received_.size();
     received_ += packet;
     for (std::size_t end = 0; !ended_ && (end = received_.find('\n', searched)) != std::string::npos;) {
-      on_message(parse_json(std::string_view{received_}.substr(start, end - start)).value_or(Json{}), new_output_bytes);
+      on_message(parse_json(std::string_view{received_}.substr(start, end - start)).value_or(Json{}));
       searched = start = end + 1;
     }
     received_.erase(0, start);
-    if (!ended_ && received_.size() > max_message_bytes) on_message({}, 0);
+    if (!ended_ && received_.size() > max_message_bytes) on_message({});
   }
   if (!ended_ && !unsent_.empty()) proceed();
 }
 
-void LineWorker::on_message(const Json& message, std::size_t new_output_bytes) {
+void LineWorker::on_message(const Json& message) {
   if (message.contains("outcome") && running_) {
-    on_answer(message, new_output_bytes);
+    on_answer(message);
   } else if (message.contains("problem") && is_ready_) {
     events_.emplace_back(Error{text_at(message, {"problem"})});
   } else if (message.contains("problem")) {
@@ -131,9 +138,12 @@ void LineWorker::on_message(const Json& message, std::size_t new_output_bytes) {
     for (const Json& path : json_at(message, {"captures"})) {
       if (auto file = File::open(text_at(path, {}), O_RDONLY | O_NONBLOCK)) captures_.push_back(std::move(*file));
     }
-    if (!std::exchange(is_ready_, true)) greeting_ = message;
+    if (!std::exchange(is_ready_, true)) {
+      greeting_ = message;
+      read_output();
+      output_.take();
+    }
     is_between_ = false;
-    output_.keep_last(new_output_bytes);
     proceed();
   } else {
     if (running_) {
@@ -145,14 +155,15 @@ void LineWorker::on_message(const Json& message, std::size_t new_output_bytes) {
   }
 }
 
-void LineWorker::on_answer(const Json& answer, std::size_t new_output_bytes) {
+void LineWorker::on_answer(const Json& answer) {
   CaseResult result{.outcome = answer["outcome"].get<Outcome>(),
                     .milliseconds = answer.contains("milliseconds") ? number_at(answer, {"milliseconds"}) : unmeasured,
                     .reason = text_at(answer, {"reason"}),
                     .output = text_at(answer, {"output"})};
-  if (json_at(answer, {"uncaptured"}) == true) result.output.insert(0, output_.take() + "\n");
-  // What came with the answer may be the next case's already.
-  output_.keep_last(held_.size() > 1 ? new_output_bytes : 0);
+  if (outputs_.empty()) read_output();
+  if (outputs_.empty()) outputs_.push_back(output_.take());
+  if (json_at(answer, {"uncaptured"}) == true) result.output.insert(0, outputs_.front() + "\n");
+  outputs_.pop_front();
   warm_prefix_ = text_at(answer, {"warm"});
   last_was_tiny_ = Clock::now() - since_ <= tiny;
   has_answered_ = true;

@@ -12,6 +12,8 @@ namespace paddock::testing {
 //   {"between": true}                what it does until it is ready again is no part of the next case
 //   {"outcome", "reason", "output", "replace", "milliseconds", "warm", "uncaptured"}   for each request
 //
+// Before each answer it prints a line that ends in the byte 0x1E, which parts one case's output from the next one's.
+//
 // The socket keeps each request a packet of its own. So a buffered reader takes only one at a time, and those that wait
 // behind a long case can be read back.
 class LineWorker final : public Worker {
@@ -34,10 +36,11 @@ class LineWorker final : public Worker {
   void watch(std::vector<pollfd>& sources) const override;
 
  private:
-  void on_advance(std::size_t new_output_bytes) override;
+  void on_line(std::string_view line) override;
+  void on_advance() override;
   void on_exit(const Exit& exit) override;
-  void on_message(const Json& message, std::size_t new_output_bytes);
-  void on_answer(const Json& answer, std::size_t new_output_bytes);
+  void on_message(const Json& message);
+  void on_answer(const Json& answer);
   void proceed();
   void abandon();
   bool has_read_first_request() const;
@@ -49,6 +52,7 @@ class LineWorker final : public Worker {
   std::deque<std::string> unsent_;  // Packets.
   std::map<CaseId, std::string> requests_;
   Json greeting_;
+  std::deque<std::string> outputs_;  // Of cases whose answers are still to be read.
   std::vector<File> captures_;
   std::string warm_prefix_;
   bool is_ready_ = false;

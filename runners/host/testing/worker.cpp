@@ -37,7 +37,7 @@ class Listing final : public Worker {
 
 void Tail::add(std::string_view bytes) {
   text_ += bytes;
-  if (text_.size() > 2 * max_bytes) keep_last(max_bytes);
+  if (text_.size() > 2 * max_bytes) text_.erase(0, text_.size() - max_bytes);
 }
 
 Worker::~Worker() {
@@ -61,9 +61,9 @@ void Worker::advance() {
   // First, so that all that an ended process wrote is read below.
   int status = 0;
   const bool has_exited = ::waitpid(process_, &status, WNOHANG) == process_;
-  const std::size_t count = read_output();
-  if (has_exited || is_long_lived()) pass_line_on();
-  if (!timed_out_) on_advance(count);
+  read_output();
+  if (has_exited) pass_line_on();
+  if (!timed_out_) on_advance();
   if (has_exited && !ended_) {
     ended_ = true;
     on_exit(describe_exit(status));
@@ -79,9 +79,9 @@ void Worker::advance() {
 }
 
 // Only what is there now, as the process may never stop writing.
-std::size_t Worker::read_output() {
+void Worker::read_output() {
   pollfd source{pipe_.descriptor(), POLLIN};
-  if (::poll(&source, 1, 0) <= 0) return 0;
+  if (::poll(&source, 1, 0) <= 0) return;
   int waiting = 0;
   ::ioctl(source.fd, FIONREAD, &waiting);
   std::string bytes(waiting, '\0');
@@ -93,7 +93,6 @@ std::size_t Worker::read_output() {
     partial_line_ += piece;
     if (piece.ends_with('\n') || partial_line_.size() > 8 * Tail::max_bytes) pass_line_on();
   }
-  return bytes.size();
 }
 
 // Past its time, nothing that a process says can pass its case.

@@ -38,7 +38,6 @@ class Tail {
   static constexpr std::size_t max_bytes = 128 << 10;
 
   void add(std::string_view bytes);
-  void keep_last(std::size_t bytes) { text_.erase(0, text_.size() - std::min(bytes, text_.size())); }
   std::string take() { return std::exchange(text_, {}); }
   const std::string& text() const { return text_; }
 
@@ -87,9 +86,10 @@ class Worker {
   // A socket, if given, becomes its descriptor 3.
   Result<> start(Launch launch, const File* socket = nullptr);
   virtual void on_line(std::string_view line) { output_.add(line); }  // With its line break.
-  virtual void on_advance(std::size_t /*new_output_bytes*/) {}
+  virtual void on_advance() {}
   virtual void on_exit(const Exit& exit) = 0;
 
+  void read_output();
   void begin_case(CaseId id);
   static constexpr std::int64_t unmeasured = -1;  // For a result's time, which end_case then fills in.
   void end_case(CaseResult result);
@@ -109,7 +109,6 @@ class Worker {
   bool ended_ = false;
 
  private:
-  std::size_t read_output();
   void pass_line_on();
   Exit describe_exit(int wait_status) const;
 
