@@ -25,6 +25,30 @@ Task<Result<MirrorStore::Place>> Mirrors::place_of(db::Repository repository) {
   co_return store_.place_of(db::mirror_folder(store_.data(), repository.id), repository.full_name, token);
 }
 
+Task<Result<>> Mirrors::on_mirror(db::Repository repository, Strings refs,
+                                  std::function<Result<>(const git::Repository&, const git::Remote&)> work) {
+  CO_TRY_SET(const auto place, co_await place_of(std::move(repository)));
+  // Only the fetch takes the mirror's turn, so that long work holds up no other.
+  if (!refs.empty())
+    CO_TRY(co_await store_.fetch_and(place, std::move(refs), [](const git::Repository&) { return Result<>{}; }));
+  co_return co_await store_.fetch_and(place, {},
+                                      [&](const git::Repository& mirror) { return work(mirror, place.remote); });
+}
+
+Task<Result<>> Mirrors::on_pull(db::Repository repository, db::Id number, std::string head, std::string base_ref,
+                                bool may_reuse,
+                                std::function<Result<>(const git::Repository&, const std::string&)> work) {
+  const Strings refs{"refs/heads/" + base_ref, fmt::format("refs/pull/{}/head", number)};
+  const auto with_base = [&](const git::Repository& mirror, const git::Remote&) -> Result<> {
+    const auto base = mirror.resolve(refs[0]);
+    if (!base) return fail_for_now("the repository has no branch {}", base_ref);
+    if (!mirror.resolve(head)) return fail_for_now("{} does not hold the commit {}", refs[1], head);
+    return work(mirror, *base);
+  };
+  if (may_reuse && co_await on_mirror(repository, {}, with_base)) co_return Result<>{};
+  co_return co_await on_mirror(repository, refs, with_base);
+}
+
 Task<Result<Sources>> Mirrors::fetch_and(db::Repository repository, Strings refs, Read read) {
   CO_TRY_SET(const auto place, co_await place_of(std::move(repository)));
   Result<Sources> sources;
@@ -37,15 +61,16 @@ Task<Result<Sources>> Mirrors::fetch_and(db::Repository repository, Strings refs
 
 Task<Result<Sources>> Mirrors::merge_pull(db::Repository repository, db::Id number, std::string head,
                                           std::string base_ref, Strings folders) {
-  const Strings refs{"refs/heads/" + base_ref, fmt::format("refs/pull/{}/head", number)};
-  return fetch_and(std::move(repository), refs, [=](const git::Repository& mirror) -> Result<Sources> {
-    const auto base = mirror.resolve(refs[0]);
-    if (!base) return fail_for_now("the repository has no branch {}", base_ref);
-    if (!mirror.resolve(head)) return fail_for_now("{} does not hold the commit {}", refs[1], head);
-    TRY_SET(const git::Merge merge, mirror.merge(*base, head));
-    if (merge.commit.empty()) return Sources{.conflicts = merge.conflicts};
-    return sources_at(mirror, head, merge.commit, base, folders);
-  });
+  Sources sources;
+  CO_TRY(co_await on_pull(repository, number, head, base_ref, false,
+                          [&](const git::Repository& mirror, const std::string& base) -> Result<> {
+                            TRY_SET(const git::Merge merge, mirror.merge(base, head));
+                            sources.conflicts = merge.conflicts;
+                            if (merge.commit.empty()) return {};
+                            TRY_SET(sources, sources_at(mirror, head, merge.commit, base, folders));
+                            return {};
+                          }));
+  co_return sources;
 }
 
 Task<Result<Sources>> Mirrors::read_commit(db::Repository repository, std::string ref, std::string commit,

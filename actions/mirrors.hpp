@@ -36,6 +36,13 @@ class Mirrors {
 
   Task<Result<MirrorStore::Found>> find(db::Repository repository, MirrorStore::Query query);
 
+  // Both do their work off the loop, after fetching.
+  Task<Result<>> on_mirror(db::Repository repository, Strings refs,
+                           std::function<Result<>(const git::Repository&, const git::Remote&)> work);
+  // The work gets the tip of the base. With `may_reuse`, nothing is fetched if the mirror has that and the head.
+  Task<Result<>> on_pull(db::Repository repository, db::Id number, std::string head, std::string base_ref,
+                         bool may_reuse, std::function<Result<>(const git::Repository&, const std::string&)> work);
+
  private:
   using Read = std::function<Result<Sources>(const git::Repository&)>;
 

@@ -21,6 +21,11 @@ Task<Result<Page>> get_installation(Api& api, const std::string& full_name) {
 
 }  // namespace
 
+bool Pull::has_label(const std::string& name) const {
+  return std::ranges::any_of(json_at(json, {"labels"}),
+                             [&](const Json& label) { return text_at(label, {"name"}) == name; });
+}
+
 Task<Result<Pull>> get_pull(Api& api, db::Repository repository, db::Id number) {
   CO_TRY_SET(Json json, co_await api.get(repository, fmt::format("/pulls/{}", number)));
   const std::string association = text_at(json, {"author_association"});
@@ -52,6 +57,35 @@ Task<Result<bool>> can_write(Api& api, db::Repository repository, std::string lo
   CO_TRY_SET(const Json answer, co_await get_if_there(api, repository, path));
   const std::string permission = text_at(answer, {"permission"});
   co_return permission == "write" || permission == "admin";
+}
+
+Task<Result<bool>> is_team_member(Api& api, db::Repository repository, std::string team, std::string login) {
+  const auto slash = team.find('/');
+  const Call call{.path = fmt::format("/orgs/{}/teams/{}/memberships/{}", net::percent_encode(team.substr(0, slash)),
+                                      net::percent_encode(team.substr(slash + 1)), net::percent_encode(login))};
+  const auto answer = co_await api.send(repository.installation, call);
+  if (answer) co_return text_at(answer->body, {"state"}) == "active";
+  if (answer.error().transient) co_return std::unexpected(answer.error());
+  // A team that we may not see gives 404 too.
+  CO_TRY_SET(const Json granted, co_await api.permissions(repository.installation));
+  if (!granted.contains("members")) co_return fail("the GitHub App lacks the organisation permission Members: read");
+  if (answer.error().status == 404) co_return false;
+  co_return std::unexpected(answer.error());
+}
+
+Task<Result<Strings>> list_branches(Api& api, db::Repository repository) {
+  CO_TRY_SET(const Json branches, co_await api.list(repository, "/branches"));
+  Strings names;
+  for (const Json& branch : branches) names.push_back(text_at(branch, {"name"}));
+  co_return names;
+}
+
+Task<Result<bool>> changes_file(Api& api, db::Repository repository, const Pull& pull, std::string path) {
+  CO_TRY_SET(const Json files, co_await api.list(repository, fmt::format("/pulls/{}/files", pull.number)));
+  const auto is_it = [&](const Json& file) {
+    return text_at(file, {"filename"}) == path || text_at(file, {"previous_filename"}) == path;
+  };
+  co_return std::ssize(files) < number_at(pull.json, {"changed_files"}) || std::ranges::any_of(files, is_it);
 }
 
 Task<Result<std::optional<std::string>>> read_contents(Api& api, db::Repository repository, std::string path,
@@ -86,7 +120,7 @@ Task<Result<bool>> has_folder(Api& api, db::Repository repository, std::string p
   co_return found.is_array();
 }
 
-Task<Result<Reviews>> read_reviews(Api& api, db::Repository repository, db::Id number, std::string sha) {
+Task<Result<Reviews>> read_reviews(Api& api, db::Repository repository, db::Id number, std::string sha, Time after) {
   CO_TRY_SET(const Json reviews, co_await api.list(repository, fmt::format("/pulls/{}/reviews", number)));
   Reviews result;
   Strings& approvers = result.approvers;
@@ -96,7 +130,11 @@ Task<Result<Reviews>> read_reviews(Api& api, db::Repository repository, db::Id n
     if (state == "COMMENTED" || state == "PENDING") continue;
     const std::string login = text_at(review, {"user", "login"});
     std::erase(approvers, login);
-    if (state == "APPROVED" && text_at(review, {"commit_id"}) == sha) approvers.push_back(login);
+    std::erase(result.outdated, login);
+    if (state != "APPROVED" || unless_ghost(login).empty()) continue;
+    const bool is_current = text_at(review, {"commit_id"}) == sha &&
+                            (after == Time{} || parse_iso_time(text_at(review, {"submitted_at"})) > after);
+    (is_current ? approvers : result.outdated).push_back(login);
   }
   co_return result;
 }

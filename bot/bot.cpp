@@ -7,6 +7,9 @@
 #include "bot/commands/waiting.hpp"
 #include "bot/events/handlers.hpp"
 #include "bot/events/recovery.hpp"
+#include "bot/policy/judge.hpp"
+#include "bot/policy/picks.hpp"
+#include "bot/policy/watch.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -19,10 +22,23 @@ Task<Result<>> on_wishes(Context& context, Event event) {
 
 Task<Result<>> handle(Context& context, const db::Work& work) {
   static const std::map<std::string, Task<Result<>> (*)(Context&, Event)> handlers{
-      {"button", on_button},       {"comment", on_comment},         {"prepare", prepare_run},
-      {"pull", on_pull_request},   {"pull again", on_pull_request}, {"adopt", on_adoption},
-      {"review again", on_review}, {"merge group", on_merge_group}, {"start", on_start_request},
-      {"push", on_push},           {"review", on_review},           {"wishes", on_wishes}};
+      {"button", on_button},
+      {"comment", on_comment},
+      {"prepare", prepare_run},
+      {"pull", on_pull_request},
+      {"pull again", on_pull_request},
+      {"adopt", on_adoption},
+      {"review again", on_review},
+      {"merge group", on_merge_group},
+      {"start", on_start_request},
+      {"push", on_push},
+      {"review", on_review},
+      {"wishes", on_wishes},
+      {"pick", carry_out_pick},
+      {"patrol", patrol},
+      {"follow", on_unannounced_change},
+      {"default branch", on_default_branch_push},
+      {"comment deleted", on_comment_deletion}};
   if (work.lane == recovery_lane) co_return co_await ask_for_delivery(context, work);
   Event event{.fields = Json::parse(work.payload), .received_at = work.created_at, .failures = work.failures};
   event.repository = db::find_repository(context.database, number_at(event.fields, {"repository"})).value();
@@ -30,6 +46,7 @@ Task<Result<>> handle(Context& context, const db::Work& work) {
     co_return fail("the event from {} names no installation; the webhook must be the GitHub App's",
                    event.repository.full_name);
   }
+  if (work.kind.starts_with(judging_kind)) co_return co_await judge_pull(context, std::move(event));
   co_return co_await handlers.at(work.kind)(context, std::move(event));
 }
 
@@ -63,6 +80,7 @@ void start(Context& context) {
   };
   every(context.options.poll, wake_all_wishes);
   every(context.options.recover, look_for_reviews);
+  every(context.options.recover, ask_to_patrol);
   every(1s, look_for_starts);
   spawn_repeating(loop, context.options.recover, [&context] { return find_missed_deliveries(context); });
   spawn_repeating(loop, 10min, [&context] { return keep_house(context); });

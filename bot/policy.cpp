@@ -33,8 +33,7 @@ Task<Result<workflows::Config>> read_policy(Context& context, db::Repository rep
 
 Task<Result<bool>> is_trusted(Context& context, db::Repository repository, const actions::Pull& pull) {
   CO_TRY_SET(const bool writes, co_await actions::can_write(context.api, repository, pull.author));
-  // Anyone can open a pull request from someone else's fork, whose owner then decides what it holds.
-  const bool own_branch = pull.head_repository == repository.id || equals_ignoring_case(pull.head_owner, pull.author);
+  const bool own_branch = pull.is_authors_branch(repository.id);
   if (writes && own_branch) co_return true;
 
   const auto config = co_await read_files(context, repository, std::span{workflows::config_paths}.first(1));

@@ -21,7 +21,8 @@ void read_rules(yaml::Reader& reader, const yaml::Node* node, Rules& rules) {
 }
 
 void read_policy(yaml::Reader& reader, Config& config) {
-  const auto* root = reader.mapping(reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine"});
+  const auto* root =
+      reader.mapping(reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine"});
   if (const auto trust = reader.choice(yaml::child(root, "trust"), {"writers", "contributors", "everyone"})) {
     config.trust = *trust == "everyone"       ? Trust::everyone
                    : *trust == "contributors" ? Trust::contributors
@@ -29,18 +30,15 @@ void read_policy(yaml::Reader& reader, Config& config) {
   }
   read_rules(reader, yaml::child(reader.mapping(yaml::child(root, "rerun"), {"rules"}), "rules"), config.rules);
   config.quarantine = read_quarantine(reader, yaml::child(root, "quarantine"));
-  if (root == nullptr) return;
-  for (const auto& key : root->keys) {
-    if (key.text == "welcome" || key.text == "template" || key.text == "approvals" || key.text == "skip")
-      reader.warning(key, fmt::format("{} has no effect yet", quote(key.text)),
-                     "it may stay: the other keys still apply");
-  }
+  config.policy = read_pull_policy(reader, root);
 }
 
 }  // namespace
 
 void read_config(yaml::Reader& reader, Config& config) {
-  if (yaml::child(reader.root(), "jobs") != nullptr) {
+  const auto has = [&](std::string_view key) { return yaml::child(reader.root(), key) != nullptr; };
+  // A stray `jobs` must not switch a policy off.
+  if (has("jobs") && !has("template") && !has("approvals")) {
     std::ranges::move(read_rerun_workflow(reader), std::back_inserter(config.rules));
   } else {
     read_policy(reader, config);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/result.hpp"
+#include "workflows/policy/policy.hpp"
 #include "workflows/quarantine.hpp"
 #include "workflows/rerun/rules.hpp"
 
@@ -18,6 +19,7 @@ struct Config {
   Trust trust = Trust::writers;
   Rules rules;
   Quarantine quarantine;
+  Policy policy;
 };
 
 inline constexpr std::array<std::string_view, 3> config_paths{".paddock/config.yml", ".github/workflows/re-run.yml",

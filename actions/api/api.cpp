@@ -22,7 +22,11 @@ std::string next_link(const std::string& header) {
 }
 
 Error refusal(const net::Response& response, std::optional<Duration> rate_limit) {
-  std::string message = text_at(parse_json(response.body).value_or(Json{}), {"message"});
+  const Json body = parse_json(response.body).value_or(Json{});
+  std::string message = text_at(body, {"message"});
+  for (const Json& detail : json_at(body, {"errors"})) {
+    if (const std::string more = text_at(detail, {"message"}); !more.empty()) message += ": " + more;
+  }
   if (const auto needed = response.headers.get("x-accepted-github-permissions");
       !needed.empty() && message.contains("not accessible")) {
     message += fmt::format(" (the App needs {})", needed);

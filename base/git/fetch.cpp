@@ -61,16 +61,60 @@ int offer_credentials(git_credential** out, const char* /*url*/, const char* /*u
   return git_credential_userpass_plaintext_new(out, remote_in_use->user.c_str(), remote_in_use->password.c_str());
 }
 
-}  // namespace
+using Connection = Handle<git_remote, git_remote_free>;
 
-Result<> Repository::fetch(const Remote& remote, const Strings& refs) const {
+Result<Connection> prepare(git_repository* repository, const Remote& remote) {
   static std::once_flag once;
   std::call_once(once, [] {
     register_socket<true>();
     register_socket<false>();
   });
   remote_in_use = &remote;
+  // The user's git settings must not send a token elsewhere. Searching them also leaks memory in libgit2 1.5.
+  const git_remote_create_options anonymous{.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
+                                            .repository = repository,
+                                            .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
+  Connection connection;
+  TRY(check(git_remote_create_with_opts(connection.out(), remote.url.c_str(), &anonymous)));
+  return connection;
+}
 
+}  // namespace
+
+Result<> Repository::push(const Remote& remote, const std::string& commit, const std::string& ref) const {
+  struct Exchange {
+    bool offered = false;
+    std::optional<std::string> refusal;
+  } exchange;
+  git_push_options options;
+  git_push_options_init(&options, GIT_PUSH_OPTIONS_VERSION);
+  options.callbacks.payload = &exchange;
+  options.callbacks.credentials = [](git_credential** out, const char* url, const char* user, unsigned kinds,
+                                     void* payload) {
+    return offer_credentials(out, url, user, kinds, &static_cast<Exchange*>(payload)->offered);
+  };
+  options.callbacks.push_update_reference = [](const char*, const char* status, void* payload) {
+    if (status != nullptr) static_cast<Exchange*>(payload)->refusal = status;
+    return 0;
+  };
+  // libgit2 pushes only refs.
+  TRY_SET(const Commit pushed, find_commit(repository_.get(), commit));
+  const std::string own_ref = "refs/paddock/pushing/" + commit;
+  Handle<git_reference, git_reference_free> source;
+  TRY(check(git_reference_create(source.out(), repository_.get(), own_ref.c_str(), git_commit_id(pushed), 1, nullptr)));
+  std::string spec = fmt::format("+{}:{}", own_ref, ref);
+  char* pointer = spec.data();
+  const git_strarray list{&pointer, 1};
+  TRY_SET(const Connection origin, prepare(repository_.get(), remote));
+  const auto sent = check(git_remote_upload(origin, &list, &options));
+  git_reference_delete(source);
+  if (exchange.refusal) return fail("the push was refused: {}", *exchange.refusal);
+  if (sent) return {};
+  return std::unexpected(Error{fmt::format("cannot push to {}: {}", remote.url, sent.error().message),
+                               !sent.error().message.ends_with("status code: 403")});
+}
+
+Result<> Repository::fetch(const Remote& remote, const Strings& refs) const {
   Strings specs;
   for (const auto& ref : refs) {
     specs.push_back(fmt::format("+{}:{}", ref == remote_head ? "HEAD" : ref, ref));
@@ -102,12 +146,7 @@ Result<> Repository::fetch(const Remote& remote, const Strings& refs) const {
   options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
   options.update_fetchhead = 0;
 
-  Handle<git_remote, git_remote_free> origin;
-  // The user's git settings must not send a token elsewhere. Searching them also leaks memory in libgit2 1.5.
-  const git_remote_create_options anonymous{.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
-                                            .repository = repository_.get(),
-                                            .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
-  TRY(check(git_remote_create_with_opts(origin.out(), remote.url.c_str(), &anonymous)));
+  TRY_SET(const Connection origin, prepare(repository_.get(), remote));
   // Pruning comes before the update, for the same reason.
   auto fetched = check(git_remote_download(origin, &list, &options));
   if (fetched) fetched = check(git_remote_prune(origin, nullptr));

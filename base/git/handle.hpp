@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/result.hpp"
+#include "base/text/text.hpp"
 
 namespace paddock::git {
 
@@ -49,6 +50,7 @@ std::string to_sha(const git_oid& id);
 Result<Commit> find_commit(git_repository* repository, const std::string& sha);
 Result<Tree> find_tree(git_repository* repository, const std::string& commit);
 
+Result<Strings> conflicted_paths(git_index* index);
 // Commits an index as Paddock, at the time of the newest parent, so that the same input gives the same commit.
 Result<std::string> commit_index(git_repository* repository, git_index* index, std::vector<const git_commit*> parents,
                                  const std::string& message);

@@ -5,7 +5,6 @@
 #include "base/git/handle.hpp"
 
 namespace paddock::git {
-namespace {
 
 Result<Strings> conflicted_paths(git_index* index) {
   Handle<git_index_conflict_iterator, git_index_conflict_iterator_free> conflicts;
@@ -21,8 +20,6 @@ Result<Strings> conflicted_paths(git_index* index) {
   }
   return Strings{paths.begin(), paths.end()};
 }
-
-}  // namespace
 
 Result<Repository> Repository::open(const fs::path& folder) {
   initialise();

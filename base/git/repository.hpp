@@ -15,6 +15,10 @@ struct git_repository;
 // Everything here blocks, so it belongs on a thread of its own. Commits are named by their full SHA.
 namespace paddock::git {
 
+struct FileChange;
+struct Landing;
+struct Replay;
+
 struct Remote {
   std::string url;
   std::string user;
@@ -47,6 +51,8 @@ class Repository {
   // Its default branch is named by remote_head.
   static constexpr const char* remote_head = "refs/remotes/origin/HEAD";
   Result<> fetch(const Remote& remote, const Strings& refs) const;
+  // Points the remote's ref at a commit, whatever it held. A refusal is not transient.
+  Result<> push(const Remote& remote, const std::string& commit, const std::string& ref) const;
 
   // The commit that a full ref name or SHA leads to. With a closing ^, that commit's first parent.
   std::optional<std::string> resolve(const std::string& name) const;
@@ -59,6 +65,13 @@ class Repository {
   Result<std::vector<SourceFile>> read_folder(const std::string& commit, const std::string& folder) const;
 
   Result<Strings> changed_paths(const std::string& from, const std::string& to) const;
+  // What a head has changed since it parted from a base, as a pull request shows it.
+  Result<std::vector<FileChange>> changes(const std::string& base, const std::string& head, bool with_lines) const;
+
+  // What merging, squashing or rebasing a head put on a base, which went from `old_base`, or later, to `merged`.
+  Result<Landing> landing_of(const std::string& merged, const std::string& head, const std::string& old_base) const;
+  // Cherry-picks or reverts commits, less those that would change nothing.
+  Result<Merge> replay(const Replay& replay) const;
 
   // The tags within that depth of a commit; for a depth of 0, every tag and branch.
   Result<Refs> refs_for(const std::string& commit, int depth) const;

@@ -38,6 +38,12 @@ std::string code(std::string_view text) {
   return fmt::format("{0}{1}{2}{1}{0}", fence_around(line, 1), pad, line);
 }
 
+std::string code_list(std::span<const std::string> texts, std::size_t most) {
+  Strings shown;
+  for (const auto& text : texts.first(std::min(texts.size(), most))) shown.push_back(code(text));
+  return join(shown, ", ") + (texts.size() > most ? fmt::format(" and {} more", texts.size() - most) : "");
+}
+
 std::string code_block(std::string_view text) {
   const std::string lines = without_controls(text);
   return fmt::format("{0}text\n{1}{2}{0}\n", fence_around(lines, 3), lines, lines.ends_with('\n') ? "" : "\n");

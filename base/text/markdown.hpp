@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,9 @@ namespace paddock::markdown {
 
 // On one line, and cut short if long.
 std::string code(std::string_view text);
+
+// As code, between commas; only the first few of many.
+std::string code_list(std::span<const std::string> texts, std::size_t most);
 
 // Less terminal colours and control characters. Ends with a line break.
 std::string code_block(std::string_view text);

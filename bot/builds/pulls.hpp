@@ -9,6 +9,8 @@ namespace paddock::bot {
 Task<Result<>> follow_pull(Context& context, db::Repository repository, const actions::Pull& pull, Json event = {});
 
 Task<Result<>> on_pull_request(Context& context, Event event);
+// For one that GitHub's list shows to have changed.
+Task<Result<>> on_unannounced_change(Context& context, Event event);
 // For a pull request whose base has gained workflows.
 Task<Result<>> on_adoption(Context& context, Event event);
 Task<Result<>> on_review(Context& context, Event event);

@@ -5,12 +5,8 @@
 namespace paddock::bot {
 namespace {
 
-// A comment that comes much later than this was missed, and may have meant an earlier head.
-constexpr Duration delivery_time = 2s;
-
 void run(Request& request, const workflows::Command& command) {
-  const auto head = db::find_head(request.context.database, request.comment.repository, request.pull.number);
-  if (head && head->replaces_another && head->seen_at > request.written_at + delivery_time) {
+  if (request.was_overtaken()) {
     return request.refuse(
         "The head has moved since this comment. To stop the new head's jobs, comment `/cancel` again.");
   }

@@ -153,8 +153,23 @@ void cancel(Request& request, const workflows::Selection& selection, Outcome& ou
   for (const WorkflowRun& run : request.actions_runs) cancel_run(request, run, selection, outcome);
 }
 
+void waive(Request& request, const workflows::Selection& selection, Outcome& /*outcome*/) {
+  Strings jobs;
+  for (const WorkflowRun& run : request.actions_runs) {
+    for (const WorkflowJob& job : run.jobs) {
+      if (names(selection, job.name) || (selection.all && (job.failed() || !job.completed))) jobs.push_back(job.name);
+    }
+  }
+  if (jobs.empty()) return;
+  request.label.must_stay = true;
+  request.refuse(
+      fmt::format("GitHub Actions cannot waive a job, so this does nothing for {}. `/re-run` runs a job again, and "
+                  "`/cancel` stops its run.",
+                  list_names(jobs)));
+}
+
 }  // namespace
 
-const JobHost github_actions{rerun, cancel};
+const JobHost github_actions{rerun, cancel, waive};
 
 }  // namespace paddock::bot

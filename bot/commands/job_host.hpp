@@ -18,12 +18,15 @@ struct Outcome {
 struct JobHost {
   void (*rerun)(Request& request, const workflows::Selection& selection, Outcome& outcome);
   void (*cancel)(Request& request, const workflows::Selection& selection, Outcome& outcome);
+  // Stores a waiver for each named job. One of `all` is stored already.
+  void (*waive)(Request& request, const workflows::Selection& selection, Outcome& outcome);
 };
 
 extern const JobHost own_runners;
 extern const JobHost github_actions;
+extern const JobHost policy_checks;
 
-inline constexpr std::array job_hosts{&own_runners, &github_actions};
+inline constexpr std::array job_hosts{&own_runners, &github_actions, &policy_checks};
 
 inline bool names(const workflows::Selection& selection, const std::string& job) {
   return std::ranges::count(selection.jobs, job) > 0;

@@ -1,14 +1,11 @@
-#include "base/text/markdown.hpp"
 #include "bot/builds/builds.hpp"
 #include "bot/commands/commands.hpp"
 #include "bot/commands/request.hpp"
+#include "bot/policy/config_file.hpp"
+#include "bot/policy/judge.hpp"
 
 namespace paddock::bot {
 namespace {
-
-// A comment names no commit, and the author can push between a writer's reading and writing.
-constexpr Duration time_to_have_seen = 1min;
-constexpr std::size_t shortest_sha = 7;
 
 void run(Request& request, const workflows::Command& command) {
   db::Database& database = request.context.database;
@@ -25,19 +22,10 @@ void run(Request& request, const workflows::Command& command) {
   const std::string word = command.arguments.substr(0, command.arguments.find(' '));
   const std::string sha =
       word.find_first_not_of("0123456789abcdef") == std::string::npos || word.size() >= 32 ? word : "";
-  const std::string full_command = fmt::format("If you have read it, comment `/ok-to-test {}`.", head.sha);
-  if (!sha.empty() && (sha.size() < shortest_sha || !head.sha.starts_with(sha))) {
-    return request.refuse(fmt::format("{} is not the head of this pull request, which is {}. {}", markdown::code(sha),
-                                      head.sha, full_command));
-  }
-  // A short SHA proves little, as another commit can be made to share it.
-  if (sha != head.sha && head.seen_at + time_to_have_seen > request.written_at) {
-    return request.refuse(
-        "The head changed less than a minute before this comment, or after it, so only its full SHA will do. " +
-        full_command);
-  }
+  if (!request.means_head(sha, "/ok-to-test", false)) return;
   db::approve(database, head, request.comment.author);
   release_run(request.context, *held);
+  if (may_have_policy(database, head.repository)) ask_to_judge(request.context, {head.repository, head.pull});
   request.comment.started = true;
 }
 

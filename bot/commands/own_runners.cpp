@@ -87,8 +87,27 @@ void cancel(Request& request, const workflows::Selection& selection, Outcome& ou
   for (const Run& run : request.own_runs()) cancel_in(request, run, selection, outcome);
 }
 
+void waive(Request& request, const workflows::Selection& selection, Outcome& outcome) {
+  Strings of_push;
+  for (const Run& run : request.own_runs()) {
+    for (const Job& job : db::latest_jobs(request.context.database, run.id)) {
+      if (!selection.all && !names(selection, job.name)) continue;
+      if (run.kind != Run::Kind::pull) {
+        if (job.spoils_run() || job.status != Job::Status::done) of_push.push_back(job.name);
+      } else if (!selection.all) {
+        request.waive(db::Waiver::Kind::job, job.name);
+        outcome.acted = true;
+      }
+    }
+  }
+  if (!of_push.empty())
+    request.refuse(fmt::format(
+        "A waiver covers only the pull request's run, and not {} in the run that the push to its branch started.",
+        list_names(of_push)));
+}
+
 }  // namespace
 
-const JobHost own_runners{rerun, cancel};
+const JobHost own_runners{rerun, cancel, waive};
 
 }  // namespace paddock::bot

@@ -2,7 +2,11 @@
 
 #include <ranges>
 
+#include <re2/re2.h>
+
 #include "bot/builds/builds.hpp"
+#include "bot/commands/policy_checks.hpp"
+#include "bot/policy/checks.hpp"
 #include "runners/dispatch/selection.hpp"
 
 namespace paddock::bot {
@@ -58,6 +62,7 @@ bool rerun_failed(Context& context, const Run& run, const std::string& check) {
 }
 
 void press_button(Context& context, db::Id repository, const std::string& sha, const std::string& check) {
+  rerun_policy_checks(context, repository, sha, check);
   auto runs = db::runs_on_commit(context.database, repository, sha);
   std::erase_if(runs, [](const Run& run) { return run.state != Run::State::active; });
   bool started = false;
@@ -119,6 +124,9 @@ Task<Result<>> on_merge_group(Context& context, Event event) {
     if (last && last->sha == sha) context.runs.retire(event.repository.id, ref, "It has left the merge queue.");
     co_return Result<>{};
   }
+  static const RE2 queued_pull{R"(/pr-(\d+)-\w+$)"};
+  if (db::Id pull = 0; RE2::PartialMatch(ref, queued_pull, &pull))
+    context.database.transaction([&] { copy_policy_checks(context, {event.repository.id, pull}, sha); });
   CO_TRY_SET(const bool runs_here,
              co_await actions::has_folder(context.api, event.repository, std::string{workflows::paddock_folder}, sha));
   if (!runs_here) co_return Result<>{};
@@ -134,6 +142,12 @@ Task<Result<>> on_merge_group(Context& context, Event event) {
               .base_ref = base.substr(base.starts_with(heads) ? heads.size() : 0)},
              {make_trigger(context, event.repository, "merge_group", std::move(payload)), sha});
   });
+  co_return Result<>{};
+}
+
+Task<Result<>> on_comment_deletion(Context& context, Event event) {
+  db::forget_topic_comment(context.database, {event.repository.id, number_at(event.fields, {"pull"})},
+                           number_at(event.fields, {"id"}));
   co_return Result<>{};
 }
 

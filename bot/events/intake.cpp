@@ -91,8 +91,8 @@ void Intake::apply(const Arrival& arrival) {
   if (known && repository.installation == 0) repository.installation = known->installation;
   if (repository != known) database.save(repository);
 
-  if (const auto& work = arrival.notice->work; work && db::note_first_sight(database, arrival.delivery)) {
-    context_.inbox.add(*work);
+  if (const auto& work = arrival.notice->work; !work.empty() && db::note_first_sight(database, arrival.delivery)) {
+    for (const db::Work& piece : work) context_.inbox.add(piece);
   }
   if (const auto& run = arrival.notice->run) {
     db::note_actions_run(database, repository.id, run->sha, run->hint);

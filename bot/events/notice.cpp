@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "actions/comments.hpp"
 #include "bot/commands/commands.hpp"
 #include "bot/context.hpp"
+#include "bot/policy/watch.hpp"
+#include "workflows/config.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -18,6 +21,7 @@ constexpr std::string_view any_action = "*";
 
 constexpr Subscription subscriptions[] = {
     {"issue_comment", "created", "comment"},
+    {"issue_comment", "deleted", "comment deleted"},
     {"pull_request", any_action, "pull"},
     {"pull_request_review", "submitted", "review"},
     {"pull_request_review", "dismissed", "review"},
@@ -48,6 +52,26 @@ Json comment_fields(const Json& payload, db::Id own_app) {
           {"pull_author", text_at(payload, {"issue", "user", "login"})},
           {"body", text_at(comment, {"body"})},
           {"created_at", text_at(comment, {"created_at"})}};
+}
+
+Json deletion_fields(const Json& payload) {
+  if (!text_at(payload, {"comment", "body"}).starts_with(actions::marker_start)) return {};
+  return {{"pull", number_at(payload, {"issue", "number"})}, {"id", number_at(payload, {"comment", "id"})}};
+}
+
+// The event's lists of files can be cut off, so they decide only whether config.yml is read twice.
+std::optional<db::Work> default_branch_work(db::Id repository, const Json& push) {
+  if (text_at(push, {"ref"}) != "refs/heads/" + text_at(push, {"repository", "default_branch"})) return std::nullopt;
+  const bool touches_config = std::ranges::any_of(json_at(push, {"commits"}), [](const Json& commit) {
+    return std::ranges::any_of(std::array{"added", "modified", "removed"}, [&](const char* list) {
+      return std::ranges::count(json_at(commit, {list}), Json(workflows::config_paths.front())) > 0;
+    });
+  });
+  return db::Work{
+      .lane = policy_lane(repository),
+      .kind = "default branch",
+      .payload = dump_json(
+          {{"repository", repository}, {"sha", text_at(push, {"after"})}, {"touches_config", touches_config}})};
 }
 
 // The pull request and the repository are bulky, and are read again anyway.
@@ -94,6 +118,8 @@ std::optional<Notice> read_event(const std::string& event, const std::string& de
   std::string lane;
   if (kind == "comment") {
     fields = comment_fields(payload, own_app);
+  } else if (kind == "comment deleted") {
+    fields = deletion_fields(payload);
   } else if (kind == "pull" || kind == "review") {
     fields = pull_fields(delivery, std::move(payload));
   } else if (kind == "button") {
@@ -102,12 +128,13 @@ std::optional<Notice> read_event(const std::string& event, const std::string& de
   } else if (kind == "push" || kind == "merge group") {
     lane = fmt::format("{} {}", repository,
                        kind == "push" ? text_at(payload, {"ref"}) : text_at(payload, {"merge_group", "head_ref"}));
+    if (auto work = default_branch_work(repository, payload)) notice.work.push_back(std::move(*work));
     fields["event"] = std::move(payload);
   }
   if (fields.is_null()) return std::nullopt;
   if (lane.empty()) lane = pull_lane(repository, number_at(fields, {"pull"}));
   fields["repository"] = repository;
-  notice.work = {.lane = lane, .kind = kind, .payload = dump_json(fields)};
+  notice.work.push_back({.lane = lane, .kind = kind, .payload = dump_json(fields)});
   return notice;
 }
 

@@ -17,7 +17,7 @@ struct Notice {
   };
 
   db::Repository repository;  // Its installation is 0 where the event names none.
-  std::optional<db::Work> work;
+  std::vector<db::Work> work;
   std::optional<RunNews> run;
 };
 

@@ -13,6 +13,8 @@ from harness.waiting import await_check, eventually
 EXAMPLE = ROOT / "examples/paddle"
 SHARED_CASES = ROOT.parent / "shared/cases/tensor"
 TENSOR_JOB = "Tensor cases"
+POLICY_CHECKS = {"PR template", "Check approval", "Paddock config"}
+DESCRIPTION = "### PR Category\nCINN\n### PR Types\nDevs\n### Description\nA test.\n### 是否引起精度变化\n否\n"
 FAILS_ONCE_ON_XPU = """\
 import os, unittest
 
@@ -43,7 +45,7 @@ def test_rerunning_the_xpu_test_runs_it_alone_on_the_first_build(server, start_r
     for kind, count, each_job in [("gpu", 2, 1), ("xpu", 2, 2), ("npu", 4, 4)]:
         cards = [{"kind": kind, "index": index} for index in range(count)]
         start_runner(server, group=kind.upper(), devices=cards, **{"default-cards": {kind: each_job}})
-    pull = repo.open_pull(WRITER, {"tests/test_card.py": FAILS_ONCE_ON_XPU})
+    pull = repo.open_pull(WRITER, {"tests/test_card.py": FAILS_ONCE_ON_XPU}, body=DESCRIPTION)
     assert await_summary(pull) == "failure"
     server.settle()
     states = {name: check.state for name, check in pull.checks.items() if check.state != "success"}
@@ -53,19 +55,18 @@ def test_rerunning_the_xpu_test_runs_it_alone_on_the_first_build(server, start_r
     await_check(pull, "Paddock", "success")
     server.settle()
     repeated = {name for name, check in pull.checks.items() if not check.summary.startswith("Attempt 1 ")}
-    assert repeated - {TENSOR_JOB} == {"Paddock", "Linux-XPU / Test"}
+    assert repeated - {TENSOR_JOB} == {"Paddock", "Linux-XPU / Test", *POLICY_CHECKS}
     build = build_in(pull.checks["Linux-XPU / Build"].text)
     assert f"Testing build {build} on xpu [0,1]" in pull.checks["Linux-XPU / Test"].text
 
 
 @pytest.mark.usefixtures("example")
-def test_a_label_bypasses_a_pipeline_and_closing_stops_the_rest(server, start_runner, repo):
+def test_a_label_waives_a_pipeline_and_closing_stops_the_rest(server, start_runner, repo):
     pull = repo.open_pull(WRITER)
-    pull.label("skip-ci: xpu")
-    pull.push()
+    pull.label("skip-ci: xpu", "ci-lead")
     server.settle()
     start_runner(server, group="CPU")
-    await_check(pull, "Linux-XPU / Test", "skipped")
+    assert await_check(pull, "Linux-XPU / Test", "success").title == "Waived by ci-lead"
     await_check(pull, "PR-CI-Inference / Test", "queued")
     pull.close()
     await_check(pull, "Cancel", "success")
@@ -80,8 +81,10 @@ def test_it_checks_runs_and_reruns_locally_and_every_rule_has_its_job(tmp_path, 
 
     first = project.result("run")
     assert {name: end for name, end in first.each("conclusion").items() if end != "success"} == {TENSOR_JOB: "skipped"}
-    rules = re.findall(r"^    .+?: (.+)$", (EXAMPLE / ".paddock/config.yml").read_text(), re.MULTILINE)
-    assert (len(rules), set(rules) - set(first.jobs)) == (26, {"all-failed"})
+    rules = re.findall(
+        r"^    .+?: (.+)$", (EXAMPLE / ".paddock/config.yml").read_text().partition("\nrerun:")[2], re.MULTILINE
+    )
+    assert (len(rules), set(rules) - set(first.jobs)) == (26, {"all-failed", "Check approval"})
 
     second = project.result("rerun", "xpu", "test")
     assert [name for name, attempt in second.each("attempt").items() if attempt > 1] == ["Linux-XPU / Test"]

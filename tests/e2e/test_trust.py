@@ -28,7 +28,8 @@ def assert_awaits_approval(server, pull, runs):
     await_check(pull, "Paddock", "queued")
     server.settle()
     assert f"/ok-to-test {pull.head}" in pull.checks["Paddock"].summary
-    assert ({check.state for check in pull.checks.values()}, runs(pull.head)) == ({"queued"}, 0)
+    states = {check.state for name, check in pull.checks.items() if name != "Paddock config"}
+    assert (states, runs(pull.head)) == ({"queued"}, 0)
 
 
 def approve(server, pull):

@@ -29,7 +29,10 @@ Kind kind_of(const Catalog& catalog, const std::string& path) {
   const yaml::Reader reader{catalog.source(path)};
   const auto has = [&](std::string_view key) { return yaml::child(reader.root(), key) != nullptr; };
   if (has("runs")) return Kind::action;
-  return has("trust") || has("rerun") ? Kind::config : Kind::workflow;
+  return std::ranges::any_of(std::array{"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine"},
+                             has)
+             ? Kind::config
+             : Kind::workflow;
 }
 
 // With no index, the rules' jobs go unchecked.
@@ -43,6 +46,7 @@ Diagnostics check_config(const SourceFile& source, JobIndex* jobs) {
   for (const auto& rule : config.rules) {
     if (jobs == nullptr || missing.size() == max_missing) break;
     if (rule.job == all_failed_job || has_expression(rule.job) || jobs->may_have(rule.job)) continue;
+    if (std::ranges::count(config.policy.checks(), fold(rule.job), fold) > 0) continue;
     const auto guess = closest_match(abbreviate(rule.job, 300), names);
     missing.push_back(
         {source.path, rule.at, fmt::format("no workflow has a job named {}", quote(abbreviate(rule.job, 300))),

@@ -100,16 +100,20 @@ class LineCollector {
 
 }  // namespace
 
-std::vector<TextLine> plain_lines(std::string_view markdown) {
+void walk_markdown(std::string_view markdown, const std::function<bool(cmark_node*)>& enter) {
   const auto text = without_costly_markup(markdown);
   const std::unique_ptr<cmark_node, decltype(&cmark_node_free)> document{
       cmark_parse_document(text.data(), text.size(), CMARK_OPT_VALIDATE_UTF8), &cmark_node_free};
   const std::unique_ptr<cmark_iter, decltype(&cmark_iter_free)> walk{cmark_iter_new(document.get()), &cmark_iter_free};
-  LineCollector collector;
   for (cmark_event_type event{}; (event = cmark_iter_next(walk.get())) != CMARK_EVENT_DONE;) {
     cmark_node* node = cmark_iter_get_node(walk.get());
-    if (event == CMARK_EVENT_ENTER && !collector.enter(node)) cmark_iter_reset(walk.get(), node, CMARK_EVENT_EXIT);
+    if (event == CMARK_EVENT_ENTER && !enter(node)) cmark_iter_reset(walk.get(), node, CMARK_EVENT_EXIT);
   }
+}
+
+std::vector<TextLine> plain_lines(std::string_view markdown) {
+  LineCollector collector;
+  walk_markdown(markdown, [&](cmark_node* node) { return collector.enter(node); });
   return collector.finish();
 }
 

@@ -47,7 +47,6 @@ def test_warnings_alone_pass(project):
     project.write({CI: GOOD.replace("push", "release") + "    container: debian\n", CONFIG: "welcome: Hello\n"})
     assert project.paddock("check").returncode == 0
     assert findings(project) == [
-        f'{CONFIG}:1:1: warning: "welcome" has no effect yet',
         f'{CI}:1:5: warning: the event "release" starts nothing on Paddock',
         f'{CI}:7:16: warning: Paddock does not support "container"',
     ]

@@ -10,7 +10,7 @@ INSTALLATION_ID = 77001
 BOT = "paddock-ci[bot]"
 PERMISSIONS = {
     **dict.fromkeys(["actions", "checks", "contents", "issues", "pull_requests", "statuses"], "write"),
-    **dict.fromkeys(["merge_queues", "metadata"], "read"),
+    **dict.fromkeys(["members", "merge_queues", "metadata"], "read"),
 }
 
 

@@ -19,10 +19,14 @@ class Token:
     expires: float
     permissions: dict[str, str] | None  # None for all that the App has.
     repository_ids: list[int] | None  # None for all of the installation's.
+    granted: dict[str, str]  # What the App had when it was made; a later grant does not reach it.
     revoked: bool = False
 
     def covers(self, repository_id: int) -> bool:
         return self.repository_ids is None or repository_id in self.repository_ids
+
+    def allows(self, permission: str, level: str) -> bool:
+        return (self.permissions or self.granted).get(permission) in (level, "write")
 
     @property
     def may_write(self) -> bool:
@@ -31,6 +35,11 @@ class Token:
 
 def _decode(part: str) -> bytes:
     return base64.urlsafe_b64decode(part + "==")
+
+
+def _basic_credentials(authorization: str) -> tuple[str, str]:
+    user, _, password = base64.b64decode(authorization.partition("Basic ")[2]).decode().partition(":")
+    return user, password
 
 
 class Auth:
@@ -46,7 +55,7 @@ class Auth:
             raise Refusal(422, "The permissions requested are not granted to this installation.")
         text = f"ghs_{APP_ID}_" + ".".join(secrets.token_urlsafe(128) for _ in range(3))
         now = self._clock.now()
-        self.tokens[text] = Token(text, now, now + self.token_lifetime, permissions, repository_ids)
+        self.tokens[text] = Token(text, now, now + self.token_lifetime, permissions, repository_ids, dict(self.granted))
         return self.tokens[text]
 
     def issue_personal(self, repository_id: int) -> str:
@@ -84,7 +93,7 @@ class Auth:
 
     def require_git_password(self, authorization: str, repository_id: int | None) -> None:
         """A repository that does not exist, and one that the password does not cover, look the same."""
-        user, _, password = base64.b64decode(authorization.partition("Basic ")[2]).decode().partition(":")
+        user, password = _basic_credentials(authorization)
         if password in self._personal:
             covered = self._personal[password] == repository_id
         else:
@@ -93,6 +102,9 @@ class Auth:
             covered = repository_id is not None and token.covers(repository_id)
         if not covered:
             raise not_found()
+
+    def git_token(self, authorization: str) -> Token | None:
+        return self.tokens.get(_basic_credentials(authorization)[1])
 
     def _live(self, text: str, challenge: dict[str, str] | None = None) -> Token:
         token = self.tokens.get(text)

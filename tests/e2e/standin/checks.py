@@ -59,6 +59,10 @@ class CheckRun:
         return str(self._fields.get("details_url", ""))
 
     @property
+    def title(self) -> str:
+        return str(self._fields.get("output", {}).get("title", ""))
+
+    @property
     def summary(self) -> str:
         return str(self._fields.get("output", {}).get("summary", ""))
 

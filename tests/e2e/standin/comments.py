@@ -29,6 +29,18 @@ class Comment:
         """What a reader sees of those replies."""
         return "\n".join(re.sub(r"<!--.*?-->", "", reply.body, flags=re.DOTALL) for reply in self.replies)
 
+    @property
+    def topic(self) -> str:
+        """What the bot's hidden marker says that it is about."""
+        match = re.match(r"<!-- paddock: (.*?) -->", self.body)
+        return match[1] if match else ""
+
+    def delete(self) -> None:
+        with self._world.lock:
+            self.pull.comments.remove(self)
+            del self.pull.repo.comments[self.id]
+            self.announce("deleted")
+
     def edit(self, body: str) -> None:
         with self._world.lock:
             changes = {"body": {"from": self.body}}

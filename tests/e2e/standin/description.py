@@ -92,7 +92,8 @@ class Operation:
     def __init__(self, method: str, template: str, details: Json) -> None:
         self.id: str = details["operationId"]
         self.method = method.upper()
-        self.pattern = re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template.replace("{path}", "(?P<path>.*)")))
+        with_slashes = re.sub(r"\{(path|name)\}", r"(?P<\1>.*)", template)
+        self.pattern = re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", with_slashes))
         self._details = details
         parameters = map(_follow, details.get("parameters", []))
         self._query = {each["name"]: _follow(each["schema"]) for each in parameters if each["in"] == "query"}

@@ -108,6 +108,60 @@ def get_pull(context: Context) -> Response:
     return Response(200, context.find("pull_number", context.repo.pulls).json())
 
 
+def list_pulls(context: Context) -> Response:
+    query, owner = context.call.query, context.repo.full_name.split("/")[0]
+    pulls = [pull for pull in context.repo.pulls.values() if query.get("state", "open") in ("all", pull.state)]
+    if "head" in query:
+        pulls = [pull for pull in pulls if not pull.from_fork and query["head"] == f"{owner}:{pull.branch}"]
+    pulls.sort(key=lambda pull: pull.updated_at if query.get("sort") == "updated" else pull.created_at, reverse=True)
+    # In a list, the description has no null for a label's description or a deleted fork.
+    listed = [pull.json("pull-request-simple") for pull in pulls if not pull.fork_deleted]
+    return context.page(
+        [each | {"labels": [label | {"description": ""} for label in each["labels"]]} for each in listed]
+    )
+
+
+def create_pull(context: Context) -> Response:
+    asked, repo = context.call.body, context.repo
+    if not {f"refs/heads/{asked['head']}", f"refs/heads/{asked['base']}"} <= repo.git.refs.keys():
+        raise Refusal(422, "Validation Failed")
+    if any(
+        (pull.branch, pull.base, pull.state) == (asked["head"], asked["base"], "open") for pull in repo.pulls.values()
+    ):
+        refusal = Refusal(422, "Validation Failed")
+        message = f"A pull request already exists for {asked['head']}."
+        refusal.response.body["errors"] = [{"resource": "PullRequest", "code": "custom", "message": message}]
+        raise refusal
+    return Response(201, repo.open_pull_from(asked["head"], asked["base"], asked["title"], asked.get("body")).json())
+
+
+def list_files(context: Context) -> Response:
+    pull, repo = context.find("pull_number", context.repo.pulls), context.repo
+    paths = sorted(repo.git.changes_between(repo.head(pull.base), pull.head))[:3000]
+    return context.page([shaped("diff-entry", filename=path) for path in paths])
+
+
+def list_branches(context: Context) -> Response:
+    names = [ref.removeprefix("refs/heads/") for ref in context.repo.git.refs if ref.startswith("refs/heads/")]
+    return context.page([shaped("short-branch", name=name) for name in sorted(names)])
+
+
+def get_membership(context: Context) -> Response:
+    named = context.call.parameters
+    state = context.world.teams.get(f"{named['org']}/{named['team_slug']}", {}).get(named["username"])
+    if not state:
+        raise not_found()
+    return Response(200, shaped("team-membership", state=state))
+
+
+def remove_label(context: Context) -> Response:
+    pull, name = context.find("issue_number", context.repo.pulls), context.call.parameters["name"]
+    if name not in pull.label_names:
+        raise Refusal(404, "Label does not exist")
+    pull.unlabel(name, BOT)
+    return Response(200, pull.labels)
+
+
 def list_reviews(context: Context) -> Response:
     return context.page(context.find("pull_number", context.repo.pulls).reviews)
 
@@ -171,6 +225,12 @@ def create_comment(context: Context) -> Response:
     return Response(201, context.find("issue_number", context.repo.pulls).comment(body, by=BOT).json())
 
 
+def update_comment(context: Context) -> Response:
+    comment = context.find("comment_id", context.repo.comments)
+    comment.edit(context.call.body["body"])
+    return Response(200, comment.json())
+
+
 def create_reaction(context: Context) -> Response:
     comment, content = context.find("comment_id", context.repo.comments), context.call.body["content"]
     status = 200 if content in comment.reactions else 201
@@ -213,7 +273,14 @@ HANDLERS: dict[str, Handler] = {
     calls.LIST_DELIVERIES: list_deliveries,
     calls.REDELIVER: redeliver,
     calls.GET_PULL: get_pull,
-    "pulls/list-reviews": list_reviews,
+    calls.LIST_PULLS: list_pulls,
+    calls.CREATE_PULL: create_pull,
+    "pulls/list-files": list_files,
+    calls.LIST_REVIEWS: list_reviews,
+    "repos/list-branches": list_branches,
+    calls.GET_MEMBERSHIP: get_membership,
+    "issues/remove-label": remove_label,
+    calls.UPDATE_COMMENT: update_comment,
     calls.GET_PERMISSION: get_permission,
     calls.GET_CONTENT: get_content,
     calls.LIST_RUNS: list_runs,

@@ -4,6 +4,7 @@ import os
 import subprocess
 import uuid
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -29,25 +30,72 @@ def _data(text: str) -> str:
     return f"data {len(text.encode())}\n{text}\n"
 
 
+@dataclass(frozen=True)
+class Commit:
+    parent: str | None
+    changes: Changes
+    message: str
+    authored: float
+
+
 class GitStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.subject = "Change"  # Of the commits that follow.
         self.refs: dict[str, str] = {}
         self.files: dict[str, dict[str, str]] = {}  # By commit; spares the contents API a process a call.
+        self.commits: dict[str, Commit] = {}  # Those made here.
         folder.mkdir(parents=True)
         self._git("init", "--bare", "--template=", "--initial-branch=main")
         self._git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self._git("config", "http.receivepack", "true")
 
-    def commit(self, ref: str, parent: str | None, changes: Changes, date: float) -> str:
-        script = f"commit {ref}\nmark :1\ncommitter Dev <dev@example.invalid> {int(date)} +0000\n"
-        script += _data(f"{self.subject} {uuid.uuid4()}") + (f"from {parent}\n" if parent else "")
+    def commit(
+        self,
+        ref: str,
+        parent: str | None,
+        changes: Changes,
+        date: float,
+        merges: str = "",
+        copy_of: Commit | None = None,
+    ) -> str:
+        message, authored = (copy_of.message, copy_of.authored) if copy_of else (f"{self.subject} {uuid.uuid4()}", date)
+        script = f"commit {ref}\nmark :1\nauthor Dev <dev@example.invalid> {int(authored)} +0000\n"
+        script += f"committer {'GitHub' if copy_of else 'Dev'} <dev@example.invalid> {int(date)} +0000\n"
+        script += _data(message) + (f"from {parent}\n" if parent else "") + (f"merge {merges}\n" if merges else "")
         script += "".join(_change(path, text) for path, text in changes.items())
         sha = self._git("fast-import", "--quiet", "--force", given=f"{script}\nget-mark :1\n".encode()).decode().strip()
         files = {**self.files.get(parent or "", {}), **changes}
         self.files[sha] = {path: text for path, text in files.items() if text is not None}
+        self.commits[sha] = Commit(parent, changes, message, authored)
         self.refs[ref] = sha
         return sha
+
+    def commits_between(self, base: str, head: str) -> list[str]:
+        """Oldest first."""
+        return self._git("rev-list", "--reverse", f"{base}..{head}").decode().split()
+
+    def changes_between(self, base: str, head: str) -> Changes:
+        """What `head` has changed since it parted from `base`."""
+        old, new = self.files[self._git("merge-base", base, head).decode().strip()], self.files[head]
+        return {path: new.get(path) for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+
+    def describe(self, sha: str, form: str) -> str:
+        return self._git("show", "--no-patch", f"--format={form}", sha).decode().strip()
+
+    def paths_changed_by(self, sha: str) -> list[str]:
+        return self._git("diff-tree", "-r", "--name-only", "--no-commit-id", sha).decode().splitlines()
+
+    def take_in_pushes(self) -> dict[str, str | None]:
+        """Catches up with the refs that a client has moved, and gives what each was before."""
+        moved = {}
+        for line in self._git("for-each-ref", "--format=%(objectname) %(refname)").decode().splitlines():
+            sha, ref = line.split()
+            if self.refs.get(ref) != sha:
+                moved[ref], self.refs[ref] = self.refs.get(ref), sha
+                paths = self._git("ls-tree", "-r", "-z", "--name-only", sha).decode().split("\0")[:-1]
+                self.files[sha] = {path: self._git("show", f"{sha}:{path}").decode() for path in paths}
+        return moved
 
     def point(self, ref: str, sha: str) -> None:
         self._git("update-ref", ref, sha)

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from .auth import Auth
-from .calls import REVOKE_TOKEN, Call
+from .calls import CREATE_PULL, GET_MEMBERSHIP, REVOKE_TOKEN, Call
 from .description import operation
 from .endpoints import HANDLERS, Context
 from .faults import Faults
@@ -20,8 +20,9 @@ from .repository import Repository
 from .wire import HttpServer, Refusal, Request, Response, not_found
 from .world import World
 
-_GIT_PATH = re.compile(r"/(?P<name>[^/]+/[^/]+?)(\.git)?/(?P<service>info/refs|git-upload-pack)")
+_GIT_PATH = re.compile(r"/(?P<name>[^/]+/[^/]+?)(\.git)?/(?P<service>info/refs|git-upload-pack|git-receive-pack)")
 _API_VERSION = "2022-11-28"
+_NEEDS = {CREATE_PULL: ("pull_requests", "write"), GET_MEMBERSHIP: ("members", "read")}
 
 
 def _addressed_name(call: Call) -> str:
@@ -38,6 +39,7 @@ class GitHub:
         self.key, self.certificate = key, tls
         self._world = World()
         self.clock, self.quirks, self.hooks = self._world.clock, self._world.quirks, self._world.hooks
+        self.teams = self._world.teams
         self.auth = Auth(key, self.clock, self.quirks)
         self.limits = Limits(self.clock, self.quirks)
         self.faults = Faults()
@@ -80,12 +82,18 @@ class GitHub:
 
     def _serve_git(self, request: Request, full_name: str, service_path: str) -> Response:
         repository, authorization = self._named(full_name), request.headers.get("authorization", "")
-        if not (repository and repository.public):
+        is_push = "git-receive-pack" in (service_path, request.query.get("service"))
+        if is_push or not (repository and repository.public):
             self.auth.require_git_password(authorization, repository.id if repository else None)
         if not repository:
             raise not_found()
         repository.git_requests.append(request)
-        return repository.git.serve(request, service_path)
+        if not is_push:
+            return repository.git.serve(request, service_path)
+        token = self.auth.git_token(authorization)
+        if not (token and token.allows("contents", "write")):
+            raise Refusal(403, "Write access to repository not granted.")
+        return repository.receive_push(request, service_path, token.allows("workflows", "write"))
 
     def _route(self, request: Request) -> Call:
         path = request.path.removeprefix(self._api_prefix) if request.path.startswith(self._api_prefix) else ""
@@ -142,7 +150,8 @@ class GitHub:
         self.limits.admit(call)
         if (repository := self._named(_addressed_name(call))) and not token.covers(repository.id):
             raise not_found()
-        if call.request.method != "GET" and not token.may_write:
+        lacks_permission = call.operation in _NEEDS and not token.allows(*_NEEDS[call.operation])
+        if lacks_permission or (call.request.method != "GET" and not token.may_write):
             raise Refusal(403, "Resource not accessible by integration")
 
     def _dispatch(self, call: Call) -> Response:

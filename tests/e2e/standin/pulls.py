@@ -26,6 +26,9 @@ class Pull:
         self.head = ""
         self._base_sha = ""  # Follows the base branch only when the pull request itself changes.
         self.state = "open"
+        self.title = f"Change {number}"
+        self.body: str | None = None
+        self.merged_as: str | None = None  # The tip of the base just after the merge.
         self.created_at = self.updated_at = self._world.clock.tick()
         self.comments: list[Comment] = []
         self.reviews: list[Json] = []
@@ -38,6 +41,14 @@ class Pull:
     @property
     def checks(self) -> dict[str, CheckRun]:
         return self.repo.shown_checks(self.head)
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label["name"] for label in self.labels]
+
+    def said_on(self, topic: str) -> list[str]:
+        """The text of the bot's comments whose topic starts so."""
+        return [reply.body.partition("\n")[2] for reply in self.replies if reply.topic.startswith(topic)]
 
     def comment(self, body: str, by: str | None = None) -> Comment:
         """By the author, unless `by` names someone else."""
@@ -56,17 +67,50 @@ class Pull:
             self.announce("synchronize", before=before, after=self.head)
             return self.head
 
+    def force_push(self, changes: Changes) -> str:
+        """Replaces its commits with one on the tip of the base."""
+        with self._world.lock:
+            before = self.head
+            self.commit(self.repo.head(self.base), changes)
+            self.announce("synchronize", before=before, after=self.head)
+            return self.head
+
+    def edit(self, body: str) -> None:
+        with self._world.lock:
+            changes, self.body = {"body": {"from": self.body or ""}}, body
+            self.announce("edited", changes=changes)
+
+    def merge(self, method: str = "merge", by: str = "admin") -> str:
+        """Lays its changes over the base, file by file, as `merge`, `squash` or `rebase` does."""
+        with self._world.lock:
+            git, ref, now = self.repo.git, f"refs/heads/{self.base}", self._world.clock.now()
+            before = tip = self._base_sha = self.repo.head(self.base)
+            if method == "rebase":
+                for commit in (git.commits[sha] for sha in git.commits_between(before, self.head)):
+                    tip = git.commit(ref, tip, commit.changes, now, copy_of=commit)
+            else:
+                merges = self.head if method == "merge" else ""
+                tip = git.commit(ref, tip, git.changes_between(before, self.head), now, merges)
+            self.state, self.merged_as = "closed", tip
+            self.announce("closed", by)
+            self.repo.announce_push(ref, before, tip, by)
+            return tip
+
     def close(self) -> None:
         self._set_state("closed", "closed")
 
     def reopen(self) -> None:
         self._set_state("open", "reopened")
 
-    def label(self, name: str) -> None:
+    def label(self, name: str, by: str | None = None) -> None:
         with self._world.lock:
             label_id = self.repo.id_of(f"label {name}")
             self.labels.append(shaped("label", id=label_id, name=name, url="https://github.invalid/"))
-            self.announce("labeled", label=self.labels[-1])
+            self.announce("labeled", by, label=self.labels[-1])
+
+    def unlabel(self, name: str, by: str | None = None) -> None:
+        with self._world.lock:
+            self.announce("unlabeled", by, label=self.labels.pop(self.label_names.index(name)))
 
     def enqueue(self) -> MergeGroup:
         with self._world.lock:
@@ -93,6 +137,13 @@ class Pull:
             in_event = review | {"state": state.lower()}
             self.repo.emit("pull_request_review", by, action="submitted", review=in_event, pull_request=self.json())
 
+    def dismiss(self, reviewer: str, by: str = "admin") -> None:
+        with self._world.lock:
+            review = next(each for each in reversed(self.reviews) if each["user"]["login"] == reviewer)
+            review["state"] = "DISMISSED"
+            in_event = review | {"state": "dismissed"}
+            self.repo.emit("pull_request_review", by, action="dismissed", review=in_event, pull_request=self.json())
+
     def add_run(self, workflow: str, jobs: dict[str, str], needs: Needs | None = None, **options: Any) -> Run:
         """An Actions run on the head. `jobs` gives each job's conclusion, or `in_progress`; see Run for options."""
         with self._world.lock:
@@ -112,10 +163,12 @@ class Pull:
             self.repo.git.point(f"refs/heads/{self.branch}", sha)
             self.repo.announce_push(f"refs/heads/{self.branch}", before or None, sha, self.author)
 
-    def announce(self, action: str, **details: Any) -> None:
-        self.updated_at, self._base_sha = self._world.clock.tick(), self.repo.head(self.base)
+    def announce(self, action: str, by: str | None = None, **details: Any) -> None:
+        self.updated_at = self._world.clock.tick()
+        if not self.merged_as:
+            self._base_sha = self.repo.head(self.base)
         self.repo.emit(
-            "pull_request", self.author, action=action, number=self.number, pull_request=self.json(), **details
+            "pull_request", by or self.author, action=action, number=self.number, pull_request=self.json(), **details
         )
 
     def head_repository_json(self) -> Json:
@@ -123,18 +176,20 @@ class Pull:
             return self.repo.json()
         return repository_json(self.repo.id_of(f"fork {self.author}"), f"{self.author}/fork", fork=True)
 
-    def json(self) -> Json:
+    def json(self, schema: str = "pull-request") -> Json:
         def side(repository: Json, ref: str, sha: str) -> Json:
             owner = repository["owner"]
             return {"label": f"{owner['login']}:{ref}", "ref": ref, "sha": sha, "repo": repository, "user": owner}
 
         head = side(self.head_repository_json(), self.branch, self.head)
         return shaped(
-            "pull-request",
+            schema,
             **self._issue_fields(),
             head=head | ({"repo": None} if self.fork_deleted else {}),
             base=side(self.repo.json(), self.base, self._base_sha),
             draft=False,
+            merged=self.merged_as is not None,
+            merge_commit_sha=self.merged_as,
         )
 
     def issue_json(self) -> Json:
@@ -157,7 +212,8 @@ class Pull:
             "id": self.id,
             "number": self.number,
             "state": self.state,
-            "title": f"Change {self.number}",
+            "title": self.title,
+            "body": self.body,
             "user": user_json(self.author),
             "labels": list(self.labels),
             "author_association": self.repo.association(self.author),

@@ -6,18 +6,26 @@ import posixpath
 from pathlib import Path
 from typing import Any
 
-from .accounts import repository_json, user_json
+from .accounts import BOT, repository_json, user_json
 from .actions import Run
 from .checks import CheckRun
 from .comments import Comment
 from .description import shaped
 from .git import Changes, GitStore
 from .pulls import Pull
-from .wire import Json, Request, not_found
+from .wire import Json, Request, Response, not_found
 from .world import World
 
 _NO_COMMIT = "0" * 40
 _PERMISSION_OF_ROLE = {"maintain": "write", "triage": "read"}
+
+
+def _refused_push(ref: str, reason: str) -> bytes:
+    def packet(data: bytes) -> bytes:
+        return b"%04x%s" % (len(data) + 4, data)
+
+    report = packet(b"unpack ok\n") + packet(f"ng {ref} {reason}\n".encode()) + b"0000"
+    return packet(b"\x01" + report) + b"0000"
 
 
 class Repository:
@@ -84,17 +92,44 @@ class Repository:
         base: str = "main",
         branched_from: str | None = None,
         same_head_as: Pull | None = None,
+        body: str | None = None,
     ) -> Pull:
         """An author without write access opens it from a fork."""
         with self.world.lock:
             number = len(self.pulls) + 1
             pull = self.pulls[number] = Pull(self, number, author, base)
+            pull.body = body
             if same_head_as:
                 pull.move_head(same_head_as.head)
             else:
                 pull.commit(branched_from or self.head(base), changes or {f"change-{number}.txt": "new\n"})
             pull.announce("opened")
             return pull
+
+    def open_pull_from(self, branch: str, base: str, title: str, body: str | None) -> Pull:
+        """As the App does."""
+        number = len(self.pulls) + 1
+        pull = self.pulls[number] = Pull(self, number, BOT, base)
+        pull.from_fork, pull.branch, pull.head, pull.title, pull.body = False, branch, self.head(branch), title, body
+        self.git.point(f"refs/pull/{number}/head", pull.head)
+        pull.announce("opened")
+        return pull
+
+    def receive_push(self, request: Request, service_path: str, may_change_workflows: bool) -> Response:
+        with self.world.lock:
+            response = self.git.serve(request, service_path)
+            for ref, before in self.git.take_in_pushes().items():
+                after = self.git.refs[ref]
+                changed = self.git.paths_changed_by(after)
+                workflow = next((path for path in changed if path.startswith(".github/workflows/")), None)
+                if workflow and not may_change_workflows:
+                    self.git.point(ref, before) if before else self.git.delete(ref)
+                    reason = f"refusing to allow a GitHub App to create or update workflow `{workflow}`"
+                    return Response(
+                        200, _refused_push(ref, f"{reason} without `workflows` permission"), response.headers
+                    )
+                self.announce_push(ref, before, after, BOT)
+            return response
 
     def rename(self, name: str) -> None:
         with self.world.lock:

@@ -15,6 +15,7 @@ class World:
         self.clock = Clock()
         self.quirks = Quirks()
         self.hooks = Webhooks(self.clock, self.quirks)
+        self.teams: dict[str, dict[str, str]] = {}  # By org/slug: each member's state, `active` or `pending`.
         # Above 2^32, as GitHub's ids of jobs and comments are.
         self._ids = itertools.count(50_000_000_001)
 

@@ -11,7 +11,6 @@ jobs:
   measure:
     name: Measure
     needs: bypass
-    if: needs.bypass.outputs.skip != 'true'
     runs-on:
       group: GPU
     timeout-minutes: 10

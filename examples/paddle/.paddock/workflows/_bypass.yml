@@ -6,9 +6,6 @@ on:
       pipeline:
         type: string
         required: true
-    outputs:
-      skip:
-        value: ${{ jobs.check.outputs.skip }}
 
 jobs:
   check:
@@ -16,11 +13,5 @@ jobs:
     runs-on:
       group: CPU
     timeout-minutes: 10
-    outputs:
-      skip: ${{ steps.labels.outputs.skip }}
     steps:
-      - id: labels
-        if: >-
-          contains(github.event.pull_request.labels.*.name, format('skip-ci: {0}', inputs.pipeline)) ||
-          contains(github.event.pull_request.labels.*.name, 'skip-ci: all')
-        run: echo skip=true >> "$GITHUB_OUTPUT"
+      - run: echo "Nobody has waived ${{ inputs.pipeline }}."

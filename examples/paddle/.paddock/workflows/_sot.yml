@@ -11,7 +11,6 @@ jobs:
   test:
     name: Test
     needs: bypass
-    if: needs.bypass.outputs.skip != 'true'
     runs-on:
       group: CPU
     timeout-minutes: 10

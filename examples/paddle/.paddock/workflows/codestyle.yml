@@ -14,7 +14,6 @@ jobs:
   check:
     name: Check codestyle
     needs: bypass
-    if: needs.bypass.outputs.skip != 'true'
     runs-on:
       group: CPU
     timeout-minutes: 10
