@@ -4,8 +4,10 @@ import contextlib
 import json
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +101,14 @@ class Server(Process):
         options: list[str | Path] = ["--repo", repo.full_name, "--config", self.folder / "serve.yml"]
         return run_paddock([*words, *options], self.folder.parent, self._environment, stdin)
 
+    def runners_command(self, *words: str) -> subprocess.CompletedProcess[str]:
+        arguments: list[str | Path] = ["runners", *words, "--config", self.folder / "serve.yml"]
+        return run_paddock(arguments, self.folder.parent, self._environment)
+
+    def roster(self) -> dict[str, Json]:
+        """`paddock runners --json`, by name."""
+        return {runner["name"]: runner for runner in json.loads(self.runners_command("--json").stdout)["runners"]}
+
     def store(self, repo: Repository, name: str, value: str, *options: str) -> None:
         """Sets a secret, or with `--var` a variable."""
         result = self.administer(repo, "secret", "set", name, *options, stdin=value)
@@ -147,7 +157,16 @@ class Server(Process):
 
 
 class Runner(Process):
-    def __init__(self, folder: Path, server: Server, token: str | None = None, **changes: Any) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        server: Server,
+        token: str | None = None,
+        environment: dict[str, str] | None = None,
+        wrapper: Sequence[str] = (),
+        **changes: Any,
+    ) -> None:
+        """`wrapper` is a command that ends by executing its remaining arguments."""
         folder.mkdir()
         (folder / "runner.token").write_text((token or server.runner_token) + "\n")
         settings: Json = {
@@ -160,4 +179,14 @@ class Runner(Process):
         }
         if server.certificate:
             settings["ca-file"] = str(server.certificate.file)
-        super().__init__(folder, _command("runner", folder, _merged(settings, changes)))
+        self._settings = _merged(settings, changes)
+        super().__init__(folder, [*wrapper, *_command("runner", folder, self._settings)], environment)
+
+    def reconfigure(self, **changes: Any) -> None:
+        """For its next start."""
+        self._settings = _merged(self._settings, changes)
+        _command("runner", self.folder, self._settings)
+
+    def stop(self) -> None:
+        """One signal would wait for its jobs. Two of one kind could merge."""
+        self._end(signal.SIGTERM, signal.SIGINT, expected_status=0)

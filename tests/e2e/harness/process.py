@@ -59,6 +59,9 @@ class Process:
     def pid(self) -> int:
         return self._running().pid
 
+    def await_output(self, text: str, count: int = 1) -> None:
+        eventually(lambda: self.output.count(text) >= count, f"{self.folder.name} to print {text!r}")
+
     def start(self) -> None:
         self._life_start = len(self.output)
         with self._output_file.open("ab") as output:
@@ -86,6 +89,12 @@ class Process:
     def stop(self) -> None:
         self._end(signal.SIGTERM, expected_status=0)
 
+    def await_exit(self) -> int:
+        """For a process that should end by itself."""
+        status = self._running().wait(20)
+        self._child = None
+        return status
+
     def kill(self) -> None:
         self._end(signal.SIGKILL, expected_status=-signal.SIGKILL)
 
@@ -105,18 +114,18 @@ class Process:
             raise RuntimeError(f"{self.folder.name} is not running")
         return self._child
 
-    def _end(self, number: signal.Signals, expected_status: int) -> None:
+    def _end(self, *numbers: signal.Signals, expected_status: int) -> None:
         if not (child := self._child):
             return
         self._child = None
         if child.poll() is not None:
             self._bad_exits.append(f"ended by itself, with status {child.returncode}")
             return
-        child.send_signal(number)
-        child.send_signal(signal.SIGCONT)
+        for number in (*numbers, signal.SIGCONT):
+            child.send_signal(number)
         try:
             child.wait(20)
         except subprocess.TimeoutExpired:
             child.kill()
         if child.wait() != expected_status:
-            self._bad_exits.append(f"status {child.returncode} after {number.name}")
+            self._bad_exits.append(f"status {child.returncode} after {numbers[0].name}")
