@@ -16,8 +16,14 @@ void print_json(const std::vector<devices::Device>& cards, const Strings& proble
                     {"memory_mib", card.memory_mib},
                     {"healthy", card.fault.empty()}});
     if (!card.fault.empty()) list.back()["fault"] = card.fault;
+    if (!card.unleasable.empty()) list.back()["unleasable"] = card.unleasable;
   }
   fmt::print("{}\n", dump_json({{"devices", list}, {"problems", problems}}));
+}
+
+std::string health_of(const devices::Device& card) {
+  if (!card.fault.empty()) return "sick: " + card.fault;
+  return card.unleasable.empty() ? "well" : "well, but not leasable: " + card.unleasable;
 }
 
 void print_table(const std::vector<devices::Device>& cards, const Strings& problems) {
@@ -32,7 +38,7 @@ void print_table(const std::vector<devices::Device>& cards, const Strings& probl
   for (const auto& card : cards) {
     print_row(fmt::format("{} {}", card.kind, card.index), card.model,
               card.memory_mib == 0 ? "unknown" : fmt::format("{} / {} MiB", card.used_mib, card.memory_mib),
-              card.fault.empty() ? "well" : "sick: " + card.fault);
+              health_of(card));
   }
   for (const auto& problem : problems) fmt::print("problem: {}\n", problem);
 }

@@ -16,9 +16,9 @@ Task<> work_until_refused(host::Agent& agent, net::Client& client, host::Uplink 
   leave(complain(co_await host::keep_serving(agent, client, std::move(uplink))));
 }
 
-Task<> leave_when_idle(host::Agent& agent) {
+Task<> notify_when_idle(host::Agent& agent, Signal& done) {
   co_await agent.idle();
-  leave(success);
+  done.notify();
 }
 
 // The first signal drains. After the second, each worker ends its job once we are gone.
@@ -26,8 +26,10 @@ Task<> stop_on_signal(host::Agent& agent) {
   asio::signal_set signals{co_await asio::this_coro::executor, SIGINT, SIGTERM};
   co_await signals.async_wait(asio::use_awaitable);
   agent.drain();
-  spawn(signals.get_executor(), leave_when_idle(agent));
-  co_await signals.async_wait(asio::use_awaitable);
+  Signal done{signals.get_executor()};
+  spawn(signals.get_executor(), notify_when_idle(agent, done));
+  signals.async_wait([&](auto, int) { done.notify(); });
+  co_await done.wait();
   co_await agent.say_goodbye();
   leave(success);
 }

@@ -103,6 +103,8 @@ void read_folders(SettingsReader& reader, const Node* node, host::Settings& host
     }
     host.shared_folders.push_back({path, reader.boolean(child(fields, "writable")).value_or(false)});
   }
+  // A folder is mounted before those within it, which it would otherwise cover.
+  std::ranges::sort(host.shared_folders, {}, &host::SharedFolder::path);
 }
 
 void read_server(SettingsReader& reader, const Node* root, RunnerSettings& settings) {
@@ -127,8 +129,11 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   host.work = reader.path(child(root, "work"), "work");
   if (use == RunnerUse::daemon) read_server(reader, root, settings);
   host.private_folders = {reader.folder()};
-  if (!settings.token.empty())
-    host.private_folders.push_back(fs::canonical(reader.path(child(root, "token-file"))).parent_path());
+  if (const Node* token = child(root, "token-file")) {
+    std::error_code missing;
+    const fs::path file = fs::canonical(reader.path(token), missing);
+    if (!missing) host.private_folders.push_back(file.parent_path());
+  }
   host.offer.sandboxed = reader.choice(child(root, "sandbox"), {"bubblewrap", "none"}).value_or("bubblewrap") != "none";
 
   protocol::Offer& offer = host.offer;

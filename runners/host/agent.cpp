@@ -37,7 +37,8 @@ Agent::Agent(Services services, File claim)
       mirrors_(services_.loop, services_.workers, services_.settings.work / "mirrors"),
       cards_(services_, [this] { announce(); }),
       instance_(random_token()),
-      folder_removed_(services_.loop) {}
+      folder_removed_(services_.loop),
+      goodbye_heard_(services_.loop) {}
 
 // What depends on the cards that were found.
 Result<> Agent::settle_offer() {
@@ -99,7 +100,11 @@ Task<Error> Agent::serve(ChannelPtr channel) {
   for (auto& [lease, job] : jobs_) job.process->server().resend();
   for (;;) {
     const auto bytes = co_await channel->receive();
-    if (!channel_) co_await sleep_for(1h);  // We have said goodbye, and must not come back.
+    if (!channel_) {  // We have said goodbye, and must not come back.
+      if (bytes) continue;
+      goodbye_heard_.notify();
+      co_await sleep_for(1h);
+    }
     heard_at_ = std::chrono::steady_clock::now();
     auto message = bytes ? protocol::decode(*bytes) : std::unexpected(bytes.error());
     if (message && !std::holds_alternative<protocol::Refuse>(*message)) {
@@ -122,10 +127,10 @@ void Agent::send(const protocol::Message& message) {
 }
 
 Task<> Agent::say_goodbye() {
-  spdlog::info("stopping; {} jobs will run elsewhere", jobs_.size());
-  if (!channel_ || jobs_.empty()) co_return;
+  if (!jobs_.empty()) spdlog::info("stopping; {} jobs will run elsewhere", jobs_.size());
+  if (!channel_) co_return;  // With no job it is still worth saying, as one may be on its way to us.
   std::exchange(channel_, nullptr)->send(encode(protocol::Refuse{"it is stopping"}));
-  co_await sleep_for(200ms);  // For the message to leave. If it does not, the leases run out instead.
+  co_await goodbye_heard_.wait_for(1s);  // If it is not, the leases run out instead.
 }
 
 void Agent::handle(protocol::Message message) {

@@ -66,6 +66,7 @@ class Agent {
   std::map<std::string, Job> jobs_;  // By lease.
   int folders_ = 0;
   Signal folder_removed_;
+  Signal goodbye_heard_;
 };
 
 }  // namespace paddock::host

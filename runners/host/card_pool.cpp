@@ -15,6 +15,7 @@ namespace {
 using protocol::Card;
 
 constexpr Duration pause_between_probes = 500ms;
+constexpr std::size_t max_named_holders = 3;
 
 // A tool that hangs must not take a thread that jobs need.
 template <class Work>
@@ -25,6 +26,22 @@ Task<std::invoke_result_t<Work>> on_own_thread(Work work) {
 
 Card card_of(const devices::Device& device) { return {device.kind, device.index}; }
 
+bool is_filled(const devices::Device& device, int most_percent) {
+  return device.memory_mib > 0 && device.used_mib * 100 > device.memory_mib * most_percent;
+}
+
+// Checks may be public, so a program's path is left out. So are amounts, as each change of wording updates them.
+std::string name_holders(std::vector<devices::Holder> holders) {
+  std::ranges::sort(holders, std::greater{}, &devices::Holder::memory_mib);
+  Strings names;
+  for (const auto& holder : holders | std::views::take(max_named_holders)) {
+    const std::string program = printable(abbreviate(fs::path{holder.name}.filename().string(), 40));
+    names.push_back(fmt::format("{} (pid {})", program.empty() ? "a process" : program, holder.pid));
+  }
+  if (holders.size() > max_named_holders) names.emplace_back("and more");
+  return names.empty() ? "" : "; it is held by " + join(names, ", ");
+}
+
 }  // namespace
 
 CardPool::CardPool(const Services& services, std::function<void()> on_change)
@@ -32,7 +49,7 @@ CardPool::CardPool(const Services& services, std::function<void()> on_change)
   for (const Card& card : services.settings.offer.cards) slots_[card].device = {card.kind, card.index};
   const auto inventory =
       slots_.empty() && !services.settings.finds_cards ? devices::Inventory{} : devices::discover(probe_for(""));
-  take_stock(inventory, "");
+  take_stock(inventory);
   Slots untested;
   for (Slot& slot : slots_ | std::views::values) {
     note(slot, judge(slot, inventory).trouble);
@@ -47,7 +64,14 @@ CardPool::CardPool(const Services& services, std::function<void()> on_change)
 }
 
 devices::Probe CardPool::probe_for(std::string kind) const {
-  return {.limit = health_.probe_limit, .kind = std::move(kind)};
+  std::set<Card> leased;
+  for (const auto& [card, slot] : slots_) {
+    if (slot.state == Slot::State::leased) leased.insert(card);
+  }
+  const auto is_taken = [leased, most = health_.max_idle_memory_percent](const devices::Device& device) {
+    return is_filled(device, most) && !leased.contains(card_of(device));
+  };
+  return {.limit = health_.probe_limit, .kind = std::move(kind), .wants_holders = is_taken};
 }
 
 void CardPool::describe(protocol::Offer& offer) const {
@@ -55,10 +79,11 @@ void CardPool::describe(protocol::Offer& offer) const {
   offer.withdrawn.clear();
   offer.problems = problems_;
   for (const auto& [card, slot] : slots_) {
+    if (!slot.trouble.empty()) offer.withdrawn.push_back({card, slot.trouble});
+    if (!slot.device.unleasable.empty()) continue;  // Or `gpu:all` would wait for it.
     offer.cards.push_back(card);
     if (slot.device.is_slice) offer.slices.push_back(card);
     if (slot.state == Slot::State::checking) offer.checking.push_back(card);
-    if (!slot.trouble.empty()) offer.withdrawn.push_back({card, slot.trouble});
     if (std::ranges::count(offer.labels, card.kind) == 0) offer.labels.push_back(card.kind);
   }
 }
@@ -99,14 +124,13 @@ Task<> CardPool::patrol() {
 }
 
 // A card that turns up starts out as being checked.
-void CardPool::take_stock(const devices::Inventory& inventory, const std::string& kind) {
+void CardPool::take_stock(const devices::Inventory& inventory) {
   has_vendor_tool_ = has_vendor_tool_ || !inventory.probed.empty();
   if (!services_.settings.finds_cards) return;
   for (const auto& [of_kind, problem] : inventory.problems) {
     if (!problems_.contains(of_kind)) spdlog::warn("cannot tell what {} cards this host has: {}", of_kind, problem);
   }
-  std::erase_if(problems_, [&](const auto& problem) { return kind.empty() || problem.first == kind; });
-  problems_.insert(inventory.problems.begin(), inventory.problems.end());
+  problems_ = inventory.problems;
   std::set<std::string> known;  // One that has moved to a new index must not count twice.
   for (const Slot& slot : slots_ | std::views::values) known.insert(slot.device.id);
   for (const auto& device : inventory.devices) {
@@ -128,8 +152,11 @@ CardPool::Finding CardPool::judge(Slot& slot, const devices::Inventory& inventor
   slot.device = *found;
   slot.was_listed = true;
   if (!found->fault.empty()) return {found->fault};
-  if (found->used_mib * 100 <= found->memory_mib * health_.max_idle_memory_percent || found->memory_mib == 0) return {};
-  return {fmt::format("over {}% of its memory is taken, with no job on it", health_.max_idle_memory_percent), true};
+  if (!found->unleasable.empty()) return {found->unleasable};
+  if (!is_filled(*found, health_.max_idle_memory_percent)) return {};
+  return {fmt::format("over {}% of its memory is taken, with no job on it{}", health_.max_idle_memory_percent,
+                      name_holders(found->holders)),
+          true};
 }
 
 // Each probe also speaks for the idle cards beside its subjects, though it brings none of those back.
@@ -142,7 +169,7 @@ Task<std::string> CardPool::check(std::string kind, Slots subjects, Duration pat
         idle[&slot] = slot.changes;
     }
     const auto inventory = co_await on_own_thread([probe = probe_for(kind)] { return devices::discover(probe); });
-    take_stock(inventory, kind);
+    if (kind.empty()) take_stock(inventory);  // Not after a job, which a new card cannot have failed.
     for (Slot& slot : slots_ | std::views::values) {
       if (slot.changes == 0) subjects.emplace_back(&slot)->become(Slot::State::checking);
     }

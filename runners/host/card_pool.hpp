@@ -43,7 +43,7 @@ class CardPool {
   };
 
   devices::Probe probe_for(std::string kind) const;
-  void take_stock(const devices::Inventory& inventory, const std::string& kind);
+  void take_stock(const devices::Inventory& inventory);
   Finding judge(Slot& slot, const devices::Inventory& inventory) const;
   Task<std::string> check(std::string kind, Slots subjects, Duration patience);
   Task<std::string> prove(Slots subjects, std::vector<Finding> findings);

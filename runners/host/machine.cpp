@@ -19,8 +19,10 @@ bool kill_marked(const std::string& mark) {
     const pid_t process = std::atoi(entry.path().filename().c_str());
     if (process == 0 || process == ::getpid()) continue;
     const std::string variables = '\0' + read_file(entry.path() / "environ").value_or("");
-    if (variables.contains(mark + '/') || variables.contains(mark + '\0'))
-      found = ::kill(process, SIGKILL) == 0 || found;
+    if (!variables.contains(mark + '/') && !variables.contains(mark + '\0')) continue;
+    // Its group may hold one that has cleared its environment.
+    const pid_t group = ::getpgid(process);
+    found = ::kill(group > 1 && group != ::getpgrp() ? -group : process, SIGKILL) == 0 || found;
   }
   return found;
 }

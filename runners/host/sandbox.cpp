@@ -1,6 +1,7 @@
 #include "runners/host/sandbox.hpp"
 
 #include <fcntl.h>
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <array>
 
 #include "runners/host/machine.hpp"
+#include "runners/host/worker/control.hpp"
 
 namespace paddock::host {
 namespace {
@@ -89,6 +91,19 @@ Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<
   return arguments;
 }
 
+// Only a warning, since an access list may allow what the mode does not.
+void warn_of_closed_folders(const Settings& settings) {
+  for (const auto& [path, writable] : settings.shared_folders) {
+    struct stat status{};
+    if (::geteuid() != 0 || ::stat(path.c_str(), &status) != 0) continue;
+    const mode_t rights = status.st_mode >> (status.st_uid == nobody ? 6 : status.st_gid == nobody ? 3 : 0);
+    const mode_t needed = S_IXOTH | (writable ? S_IWOTH : S_IROTH);
+    if ((rights & needed) != needed)
+      spdlog::warn("a root runner's jobs run as nobody, who cannot {} {}; give it to user {} with `chown -R`",
+                   writable ? "write to" : "read", path.string(), nobody);
+  }
+}
+
 }  // namespace
 
 Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
@@ -113,6 +128,7 @@ Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::sp
 
 Result<> try_sandbox(const Settings& settings) {
   if (!settings.offer.sandboxed) return {};
+  warn_of_closed_folders(settings);
   const JobFolder folder{settings.work / "jobs/trial"};
   fs::create_directories(folder.writable());
   fs::create_directories(folder.packs());

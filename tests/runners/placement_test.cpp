@@ -51,6 +51,10 @@ TEST(Placement, SlicesServeOnlyOneAtATime) {
   const protocol::Offer sliced{.cards = gpus({0, 1, 2}), .slices = gpus({1, 2})};
   EXPECT_TRUE(need_on({.device = "gpu", .cards = 1}, false, sliced));
   EXPECT_FALSE(need_on({.device = "gpu", .cards = 2}, false, sliced));
+  const workflows::Requirement all{.device = "gpu", .cards = workflows::Requirement::all_cards};
+  EXPECT_EQ(usable(need_on(all, false, sliced).value(), sliced, sliced.cards), gpus({0}));
+  EXPECT_EQ(need_on(all, false, sliced).value().count, 1);
+  EXPECT_FALSE(need_on(all, false, {.cards = gpus({1, 2}), .slices = gpus({1, 2})}));
 }
 
 TEST(Placement, PicksAlignedNeighboursAndKeepsLargeBlocksWhole) {

@@ -32,9 +32,11 @@ unsigned free_block_around(const Card& card, const Cards& free) {
 std::optional<Need> need_on(const Requirement& wanted, bool fork, const protocol::Offer& runner) {
   if ((fork && !runner.takes_forks) || !has_labels(wanted, runner)) return std::nullopt;
   Need need{wanted.device, wanted.cards};
-  if (wanted.device.empty() && !wanted.group.empty() && !runner.default_cards.empty())
-    std::tie(need.kind, need.count) = *runner.default_cards.begin();
-  need.takes_slices = need.count <= 1;
+  if (wanted.device.empty() && !wanted.group.empty() && !runner.default_cards.empty()) {
+    const auto& [kind, count] = *runner.default_cards.begin();
+    need = {kind, std::max(count, 1)};
+  }
+  need.takes_slices = need.count == 1;
   const auto present = std::ssize(usable(need, runner, runner.cards));
   if (need.count == Requirement::all_cards) need.count = std::max<std::ptrdiff_t>(present, 1);
   // A failed probe leaves it open how many there are.

@@ -21,7 +21,7 @@ struct Demand {
 struct Need {
   std::string kind;
   std::ptrdiff_t count = 0;  // 0 for a CPU job.
-  bool takes_slices = true;  // One process cannot use several MIG slices.
+  bool takes_slices = true;  // One process cannot use several MIG slices, so `gpu:all` too means whole GPUs.
 
   bool operator==(const Need&) const = default;
 };

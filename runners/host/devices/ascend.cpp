@@ -57,6 +57,19 @@ std::optional<Chips> read_table(const std::string& text) {
   return chips;
 }
 
+// The second table of `info`.
+void add_holders(const std::string& text, Chips& chips) {
+  const RE2 row{R"(^\| +(\d+)(?: +(\d+))? +\| +(\d+) +\| *([^|]*?) *\| +(\d+))"};
+  for (const auto& line : split(text.substr(std::min(text.find("Process id"), text.size())), "\n")) {
+    int board = 0;
+    std::string chip_id;
+    Holder holder;
+    if (!RE2::PartialMatch(line, row, &board, &chip_id, &holder.pid, &holder.name, &holder.memory_mib)) continue;
+    if (const auto chip = chips.find({board, number_in(chip_id).value_or(0)}); chip != chips.end())
+      chip->second.device.holders.push_back(std::move(holder));
+  }
+}
+
 // `info -m`, whose columns vary by model. The name comes last, and may hold a space.
 Chips read_map(const std::string& text) {
   Strings header;
@@ -104,6 +117,7 @@ Result<> find(const Tool& tool, Findings& found) {
   const bool all_mapped = std::ranges::all_of(*chips, [&](const auto& entry) { return map.contains(entry.first); });
   if (!all_mapped && !count_from_zero(*chips)) return tool.failure(listing);
   apply_map(map, *chips);
+  add_holders(table.output, *chips);
 
   // Nodes go by physical id. Where the tool gives none, logic ids count the nodes that are there.
   const auto nodes = card_nodes(ascend(), tool.root());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 
@@ -8,6 +9,13 @@
 
 // The accelerator cards of this host, as their vendors' tools tell of them.
 namespace paddock::devices {
+
+// A process that has memory on a card.
+struct Holder {
+  int pid = 0;
+  std::string name;
+  std::int64_t memory_mib = 0;
+};
 
 // What can be leased: a card, one chip of a board, or a MIG slice.
 struct Device {
@@ -20,6 +28,8 @@ struct Device {
   bool is_slice = false;
   std::string fault;            // Empty if it is well. Else a phrase, such as "2 uncorrected ECC errors".
   std::vector<fs::path> nodes;  // Its own device nodes. Empty where they are unknown.
+  std::string unleasable;       // Why no job could use it, even when well.
+  std::vector<Holder> holders;  // Where they were asked for, and the tool tells.
 };
 
 struct Inventory {
@@ -34,6 +44,8 @@ struct Probe {
   std::string kind;      // Empty for every kind.
   Environment environment = current_environment();
   fs::path root = "/";  // Of /dev, /proc and /sys.
+  // Listing processes can cost another call, which is made only if this holds for some card. May be null.
+  std::function<bool(const Device&)> wants_holders;
 };
 
 // Blocks, and any thread may call it. A host with no vendor's tool and no card costs no process.

@@ -25,13 +25,13 @@ Result<Captured> query(const Tool& tool) {
 }
 
 // By header name, less its unit. Warnings may stand anywhere. A row that is cut short comes out empty.
-std::vector<Row> read_rows(const std::string& text) {
+std::vector<Row> read_rows(const std::string& text, std::string_view known_column) {
   Strings header;
   std::vector<Row> rows;
   for (const auto& line : split(text, "\n")) {
     const Strings cells = cells_of(line, ',');
     if (header.empty()) {
-      if (std::ranges::count(cells, "index") > 0) header = cells;
+      if (std::ranges::count(cells, known_column) > 0) header = cells;
     } else if (cells.size() == header.size()) {
       Row& row = rows.emplace_back();
       for (std::size_t i = 0; i < cells.size(); ++i) row[header[i].substr(0, header[i].find(" ["))] = cells[i];
@@ -84,7 +84,7 @@ std::vector<Device> slices_of(const Device& card, std::optional<int> minor, cons
   std::vector<Device> slices;
   int parent = -1;
   for (const auto& line : split(list, "\n")) {
-    Device slice{.is_slice = true, .fault = card.fault};
+    Device slice{.kind = card.kind, .is_slice = true, .fault = card.fault};
     int number = 0;
     RE2::PartialMatch(line, card_line, &parent);
     if (parent != card.index || !RE2::PartialMatch(line, slice_line, &slice.model, &number, &slice.id)) continue;
@@ -114,7 +114,7 @@ Result<> replace_with_slices(const Tool& tool, const std::map<int, std::optional
     std::vector<Device> slices;
     if (const auto minor = minors.find(card.index); minor != minors.end()) {
       slices = slices_of(card, minor->second, list.output, table.output, tool.root());
-      if (card.fault.empty()) card.fault = "MIG is on, but it has no slice";
+      card.unleasable = "MIG is on, but it has no slice";
     }
     if (slices.empty()) found.devices.push_back(std::move(card));
     std::ranges::move(slices, std::back_inserter(found.devices));
@@ -122,16 +122,29 @@ Result<> replace_with_slices(const Tool& tool, const std::map<int, std::optional
   return {};
 }
 
+// They only add to a message, so a list that cannot be had is no problem.
+void add_holders(const Tool& tool, Findings& found) {
+  const auto list = tool.run({"--query-compute-apps=gpu_uuid,pid,process_name,used_gpu_memory", "--format=csv"});
+  for (Row& row : read_rows(list ? list->output : "", "pid")) {
+    const auto card = std::ranges::find(found.devices, row["gpu_uuid"], &Device::id);
+    const auto pid = number_in(row["pid"]);
+    if (card == found.devices.end() || !pid) continue;
+    card->holders.push_back({*pid, is_value(row["process_name"]) ? row["process_name"] : "",
+                             number_in(row["used_gpu_memory"]).value_or(0)});
+  }
+}
+
 Result<> find(const Tool& tool, Findings& found) {
   TRY_SET(const Captured answer, query(tool));
   if (trim(answer.output) == "No devices were found") return {};
   std::map<int, std::optional<int>> sliced;  // Minor numbers by index.
-  for (Row& row : read_rows(answer.output)) {
+  for (Row& row : read_rows(answer.output, "index")) {
     const auto index = number_in(row["index"]);
     if (!index) return tool.failure(answer);
     found.addresses.push_back(pci_address(row["pci.bus_id"]));
     const auto minor = minor_number(tool.root(), found.addresses.back());
-    found.devices.push_back({.index = *index,
+    found.devices.push_back({.kind = "gpu",
+                             .index = *index,
                              .id = is_value(row["uuid"]) ? row["uuid"] : "",
                              .model = row["name"],
                              .memory_mib = number_in(row["memory.total"]).value_or(0),
@@ -146,7 +159,11 @@ Result<> find(const Tool& tool, Findings& found) {
     return fail("nvidia-smi has lost a card: {}", lost);
   }
   if (answer.code != 0 || found.devices.empty()) return tool.failure(answer);
-  return sliced.empty() ? Result<>{} : replace_with_slices(tool, sliced, found);
+  if (!sliced.empty()) {
+    TRY(replace_with_slices(tool, sliced, found));
+  }
+  if (tool.wants_holders(found.devices)) add_holders(tool, found);
+  return {};
 }
 
 // Only in this order do CUDA's indices match nvidia-smi's.

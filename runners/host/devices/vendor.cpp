@@ -25,6 +25,10 @@ std::unexpected<Error> Tool::failure(const Captured& answer) const {
   return fail("{} failed with exit code {}: {}", name_, answer.code, said);
 }
 
+bool Tool::wants_holders(std::span<const Device> devices) const {
+  return probe_.wants_holders && std::ranges::any_of(devices, probe_.wants_holders);
+}
+
 std::vector<fs::path> card_nodes(const Vendor& vendor, const fs::path& root) {
   const RE2 pattern{vendor.card_node};
   std::map<int, fs::path> numbered;

@@ -19,6 +19,7 @@ class Tool {
   std::unexpected<Error> failure(const Captured& answer) const;
 
   const fs::path& root() const { return probe_.root; }
+  bool wants_holders(std::span<const Device> devices) const;
 
  private:
   std::string name_;

@@ -1,4 +1,6 @@
 #include <grp.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runners/host/worker/control.hpp"
@@ -51,8 +53,33 @@ protocol::Finish run_job(protocol::Assign assignment, Supervisor& supervisor, Lo
   return finish;
 }
 
+// A sandbox holds only the nodes that its job may use, and Ascend's are open to one group alone.
+std::vector<gid_t> groups_of_device_nodes() {
+  std::vector<gid_t> groups;
+  std::error_code ignored;
+  for (const auto& entry :
+       fs::recursive_directory_iterator{"/dev", fs::directory_options::skip_permission_denied, ignored}) {
+    struct stat node{};
+    if (::lstat(entry.path().c_str(), &node) != 0 || !S_ISCHR(node.st_mode) || node.st_gid == 0) continue;
+    const bool group_may_do_more = ((node.st_mode >> 3) & ~node.st_mode & (S_IROTH | S_IWOTH)) != 0;
+    if (group_may_do_more && std::ranges::count(groups, node.st_gid) == 0) groups.push_back(node.st_gid);
+  }
+  return groups;
+}
+
 bool become(int user) {
-  return ::setgroups(0, nullptr) == 0 && ::setresgid(user, user, user) == 0 && ::setresuid(user, user, user) == 0;
+  const auto groups = groups_of_device_nodes();
+  return ::setgroups(groups.size(), groups.data()) == 0 && ::setresgid(user, user, user) == 0 &&
+         ::setresuid(user, user, user) == 0;
+}
+
+// Does what a sandbox's first process would: should the worker be killed, its job's processes come here to end.
+int clear_up_after(pid_t worker) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  ::close(control_descriptor);
+  const int code = wait_for_exit(worker);
+  kill_descendants();
+  return code;
 }
 
 }  // namespace
@@ -64,6 +91,7 @@ int run_worker(bool in_sandbox) {
     log.say(system_failure("give up root").error().message);
     return 1;
   }
+  if (const pid_t worker = in_sandbox ? 0 : ::fork(); worker > 0) return clear_up_after(worker);
   Supervisor supervisor{log};
   supervisor.send(run_job(supervisor.await_assignment(), supervisor, log));
   return 0;

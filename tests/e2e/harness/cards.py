@@ -8,6 +8,7 @@ from pathlib import Path
 
 TOOLS = {"gpu": "nvidia-smi", "xpu": "xpu-smi", "npu": "npu-smi"}
 MEMORY_MIB = 65536
+HOLDER_PID = 4242  # Of `train`, which has whatever memory is used on a GPU or an NPU.
 
 # Each call reads the state file anew: shell text with the answers, so that no other program has to start.
 _SCRIPT = """#!/bin/sh
@@ -23,7 +24,7 @@ class Card:
     index: int
     sick: bool = False
     used_mib: int = 0
-    slices: int = 0
+    slices: int | None = None  # None with MIG off.
 
     @property
     def address(self) -> str:
@@ -43,14 +44,17 @@ def _nvidia(cards: list[Card]) -> dict[str, str]:
         "ecc.errors.uncorrected.volatile.total\n"
     )
     listing = table = ""
+    processes = "gpu_uuid, pid, process_name, used_gpu_memory [MiB]\n"
     for card in cards:
         rows += f"{card.index}, {uuid(card.index)}, 0000{card.address}, NVIDIA A100, {MEMORY_MIB}, {card.used_mib}, "
-        rows += f"{'Enabled' if card.slices else 'Disabled'}, {2 * card.sick}\n"
+        rows += f"{'Disabled' if card.slices is None else 'Enabled'}, {2 * card.sick}\n"
         listing += f"GPU {card.index}: NVIDIA A100 (UUID: {uuid(card.index)})\n"
-        for number in range(card.slices):
+        if card.used_mib:
+            processes += f"{uuid(card.index)}, {HOLDER_PID}, /home/someone/train, {card.used_mib} MiB\n"
+        for number in range(card.slices or 0):
             listing += f"  MIG 1g.8gb Device {number}: (UUID: {uuid(100 * (card.index + 1) + number)})\n"
             table += f"| {card.index} {7 + number} 0 {number} | {card.used_mib // 8}MiB / {MEMORY_MIB // 8}MiB |\n"
-    return {"--query-gpu=*": rows, "-L": listing, "''": table}
+    return {"--query-gpu=*": rows, "--query-compute-apps=*": processes, "-L": listing, "''": table}
 
 
 def _kunlunxin(cards: list[Card]) -> dict[str, str]:
@@ -72,6 +76,10 @@ def _ascend(cards: list[Card]) -> dict[str, str]:
         table += f"| {card.index} 910B3 | {'Alarm' if card.sick else 'OK'} | 90.0 |\n"
         table += f"| 0 | {card.address} | 0 / 0 {card.used_mib}/ {MEMORY_MIB} |\n"
         ids += f"\t{card.index}    0    {card.index}    Ascend 910B3\n"
+    table += "| NPU Chip | Process id | Process name | Process memory(MB) |\n"
+    table += "".join(
+        f"| {card.index} 0 | {HOLDER_PID} | train | {card.used_mib} |\n" for card in cards if card.used_mib
+    )
     return {"info": table, "'info -m'": ids}
 
 
@@ -97,9 +105,9 @@ class Cards:
     def environment(self) -> dict[str, str]:
         return {"PATH": f"{self.folder}:{os.environ['PATH']}"}
 
-    def calls(self, kind: str) -> int:
+    def calls(self, kind: str, having: str = "") -> int:
         """How many have started."""
-        return (self.folder / f"{kind}.calls").read_text().count("\n")
+        return sum(having in line for line in (self.folder / f"{kind}.calls").read_text().splitlines())
 
     def sicken(self, kind: str, index: int) -> None:
         """Two uncorrected ECC errors, or on an NPU the health Alarm."""

@@ -1,4 +1,4 @@
-"""Lets a test decide when a job's step ends, and how. The runner needs `sandbox: none` to see these files."""
+"""Lets a test decide when a job's step ends, and how. The runner needs `sandbox: none` or `shared()`."""
 
 from pathlib import Path
 
@@ -29,6 +29,11 @@ class Gates:
         self._folder = folder
         folder.mkdir()
         (folder / "gate.sh").write_text(_SCRIPT)
+
+    def shared(self) -> list[dict[str, object]]:
+        """`folders` for a sandboxed runner. Its process ids are not the host's, so `waiting` is then of no use."""
+        self._folder.chmod(0o777)
+        return [{"path": str(self._folder), "writable": True}]
 
     def step(self, name: str) -> str:
         """The shell command that waits at this gate."""

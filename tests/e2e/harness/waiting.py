@@ -47,6 +47,14 @@ def await_check(pull: Pull, name: str, *states: str) -> CheckRun:
     return await_check_on(pull.repo, pull.head, name, *states)
 
 
+def await_summary(pull: Pull, name: str, text: str) -> CheckRun:
+    def probe() -> CheckRun | None:
+        check = pull.checks.get(name)
+        return check if check and text in check.summary else None
+
+    return eventually(probe, f"the check {name!r} to say {text!r}")
+
+
 def await_attempt(pull: Pull, name: str, attempt: int) -> CheckRun:
     """A quick attempt can end before its check is shown as pending, so check runs cannot be counted instead."""
 

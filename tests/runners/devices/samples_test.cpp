@@ -12,7 +12,10 @@ using DeviceSamples = workflows::SharedCases;
 
 // A sample is one call's output, and a probe makes several. These make up the others, and tell no health.
 void install_nvidia(Host& host, const Json& sample, const std::string& text, int code) {
-  if (!text_at(sample, {"command"}).ends_with("-L")) {
+  if (text_at(sample, {"command"}).contains("--query-compute-apps")) {
+    host.answer("nvidia-smi", "--query-gpu=*", "index, uuid\n0, GPU-00000000-0000-0000-0000-000000000000\n");
+    host.answer("nvidia-smi", "--query-compute-apps=*", text);
+  } else if (!text_at(sample, {"command"}).ends_with("-L")) {
     host.answer("nvidia-smi", "--query-gpu=*", text, code);
     host.answer("nvidia-smi", "-L", "GPU 0: Card (UUID: GPU-0)\n");
   } else {
@@ -64,11 +67,20 @@ void expect_card(const Host& host, const Json& card, const Device& device) {
   EXPECT_EQ(device.memory_mib, number_at(card, {"memory_mib"}));
   if (card.contains("used_mib")) EXPECT_EQ(device.used_mib, number_at(card, {"used_mib"}));
   if (card.contains("node")) EXPECT_EQ(device.nodes, std::vector{host.root() / text_at(card, {"node"}).substr(1)});
-  if (card.contains("mig_enabled")) {
-    EXPECT_EQ(device.fault, "MIG is on, but it has no slice");  // Any fault of its own would come first.
-  } else {
-    EXPECT_EQ(device.fault.empty(), card["healthy"] != false) << device.fault;
+  EXPECT_EQ(device.fault.empty(), card["healthy"] != false) << device.fault;
+  EXPECT_EQ(device.unleasable, card.contains("mig_enabled") ? "MIG is on, but it has no slice" : "");
+}
+
+void expect_processes(const Json& processes, const std::vector<Device>& devices) {
+  using Fields = std::array<std::int64_t, 3>;
+  std::vector<Fields> expected;
+  for (const Json& one : processes)
+    expected.push_back({number_at(one, {"index"}), number_at(one, {"pid"}), number_at(one, {"memory_mib"})});
+  std::vector<Fields> found;
+  for (const Device& device : devices) {
+    for (const Holder& holder : device.holders) found.push_back({device.index, holder.pid, holder.memory_mib});
   }
+  EXPECT_EQ(found, expected);
 }
 
 void expect_cards(const Host& host, const Json& cards, const std::vector<Device>& devices) {
@@ -104,11 +116,16 @@ TEST_F(DeviceSamples, EachIsReadAsItsIndexSays) {
     if (name.starts_with("ascend/")) install_ascend(host, sample, text);
     if (name.starts_with("intel/")) host.answer("xpu-smi", "'discovery -j'", text);
 
-    const Inventory inventory = host.discover();
+    const Inventory inventory = devices::discover({.environment = {{"PATH", host.root() / "bin"}},
+                                                   .root = host.root(),
+                                                   .wants_holders = [](const Device&) { return true; }});
     EXPECT_GT(host.calls(), 0);
-    expect_cards(host, expected["cards"], inventory.devices);
-    // Paddock asks for no list of processes, and must not take one for cards.
-    if (expected.contains("error") || text_at(sample, {"command"}).contains("--query-compute-apps")) {
+    // The card beside NVIDIA's list of processes is made up.
+    const bool lists_only_processes = text_at(sample, {"command"}).contains("--query-compute-apps");
+    expect_cards(host, lists_only_processes ? Json::parse(R"([{"healthy": null}])") : expected["cards"],
+                 inventory.devices);
+    if (expected.contains("processes")) expect_processes(expected["processes"], inventory.devices);
+    if (expected.contains("error")) {
       ASSERT_EQ(inventory.problems.size(), 1);
       EXPECT_THAT(inventory.problems.begin()->second, HasSubstr(split(text, "\n").front()));
     } else {
