@@ -16,6 +16,7 @@ struct LocalOptions {
   Strings workflow_files;
   std::string event = "push";
   Strings rerun_words;
+  bool full = false;
   fs::path data;
   fs::path runner_file;
   Strings secrets;

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "app/case.hpp"
 #include "app/commands.hpp"
 #include "app/exit.hpp"
 #include "base/system/memory.hpp"
@@ -58,7 +59,7 @@ int run_command_line(int count, char** arguments) {
   add_local_options(*run, local);
   auto* rerun = line.add_subcommand("rerun", "Do `/re-run WORDS` on the last local run");
   rerun->add_option("WORDS", local.rerun_words, "Targets between commas; by default, all-failed");
-  rerun->add_flag("--full")->description("Run each job whole, as every rerun does today");
+  rerun->add_flag("--full", local.full, "Run every test case, and not only those that failed");
   add_local_options(*rerun, local);
 
   AdminOptions admin;
@@ -122,6 +123,16 @@ int run_command_line(int count, char** arguments) {
       ->type_name("KINDS");
   cases->add_option("FILE", case_lists, "One case a line")->required();
 
+  CaseOptions one_case;
+  auto* case_runner = line.add_subcommand("case", "Run one tensor case here, as paddock/test does");
+  case_runner->add_option("--python", one_case.python, "The Python to use; python3 by default")->type_name("COMMAND");
+  case_runner->add_option("--device", one_case.device, "cpu (the default), gpu, xpu or npu")->type_name("KIND");
+  case_runner->add_option("--reference", one_case.reference, "cpu, torch, numpy or none")->type_name("NAME");
+  case_runner->add_option("--mapping", one_case.mapping, "How to translate operators for the reference")
+      ->type_name("FILE");
+  case_runner->add_flag("--derived", one_case.derived, "Judge it as a derived case, which may be invalid");
+  case_runner->add_option("LINE", one_case.line, "The case")->required();
+
   try {
     line.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
@@ -140,6 +151,7 @@ int run_command_line(int count, char** arguments) {
   if (*revoker) return revoke_runner(config, runner_name);
   if (*runners) return list_runners(config, runners_as_json);
   if (*devices) return list_devices(devices_as_json);
+  if (*case_runner) return run_case(one_case);
   if (*cases) return list_cases(case_lists, variants);
   if (*evaluator) return eval(contexts, expression);
   fmt::print(stderr, "{}", line.help());

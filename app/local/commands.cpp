@@ -84,9 +84,10 @@ Task<Result<db::Id>> begin_rerun(LocalEngine& engine) {
   const auto jobs = db::latest_jobs(engine.database, run->id);
   std::span words{engine.options.rerun_words};
   if (!words.empty() && words.front() == "/re-run") words = words.subspan(1);  // As a suggestion spells it.
-  const auto selection =
+  auto selection =
       resolve_rerun({.name = "re-run", .arguments = fold(join(words, " "))}, config.rules, dispatch::known_jobs(jobs));
 
+  selection.full = selection.full || engine.options.full;
   Strings problems;
   for (const auto& problem : selection.problems) problems.push_back(describe(problem, "re-run", quote));
   if (!problems.empty() && !selection.all && !selection.all_failed && selection.jobs.empty())

@@ -68,7 +68,7 @@ Task<Result<>> see_through(LocalEngine& engine, Begin begin, dispatch::Fleet& fl
   spawn(loop, work(agent, runner_end));
   while (!db::is_over(engine.database, run)) co_await root_ended.wait();
   co_await agent.idle();
-  leave(engine.report.finish(db::latest_jobs(engine.database, run)));
+  leave(engine.report.finish(engine.database, db::latest_jobs(engine.database, run)));
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   db::Stashes stashes{*database, data};
   stashes.sweep();
   actions::MirrorStore store{loop, workers, data, git_url, {}};
-  LocalOrigin origin{store, checkout.root(), std::move(secrets), std::move(variables)};
+  LocalOrigin origin{store, checkout, std::move(secrets), std::move(variables)};
   dispatch::Runs runs{*database, origin, nullptr};
   end_leftovers(*database, runs, last);
   Report report{options.json};

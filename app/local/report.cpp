@@ -5,6 +5,7 @@
 #include "app/exit.hpp"
 #include "base/text/text.hpp"
 #include "base/text/unicode.hpp"
+#include "runners/dispatch/cases/render.hpp"
 
 namespace paddock::app {
 namespace {
@@ -56,7 +57,7 @@ void Report::log(db::Id job, std::string_view bytes) {
 
 void Report::note(std::string_view text) const { write(text_, fmt::format("{}\n", text)); }
 
-int Report::finish(std::span<const db::Job> jobs) const {
+int Report::finish(db::Database& database, std::span<const db::Job> jobs) const {
   const auto count = [&](Conclusion conclusion) { return std::ranges::count(jobs, conclusion, &db::Job::conclusion); };
   const auto failed = std::ranges::count_if(jobs, &db::Job::spoils_run);
   // Only a job that this host could not take is skipped with a reason.
@@ -73,6 +74,17 @@ int Report::finish(std::span<const db::Job> jobs) const {
                     {"conclusion", db::to_string(job.conclusion)},
                     {"attempt", job.attempt},
                     {"outputs", Json::parse(job.outputs)}});
+    const auto reports = dispatch::reports_of(database, job.id);
+    const auto totals = totals_of(reports);
+    for (const auto& report : reports) {
+      for (const auto& line : split(to_plain_text(report), "\n")) text += fmt::format("{:12}{}\n", "", line);
+    }
+    if (!reports.empty())
+      list.back()["tests"] = {{"ran", totals.ran},
+                              {"passed", totals.passed},
+                              {"failed", totals.failed},
+                              {"flaky", totals.flaky},
+                              {"skipped", totals.skipped}};
   }
   text += fmt::format("Jobs: {} succeeded, {} did not, {} skipped.", count(Conclusion::success), failed,
                       count(Conclusion::skipped));

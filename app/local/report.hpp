@@ -19,7 +19,7 @@ class Report {
   void note(std::string_view text) const;
 
   // Gives the exit code.
-  int finish(std::span<const db::Job> jobs) const;
+  int finish(db::Database& database, std::span<const db::Job> jobs) const;
 
  private:
   struct Output {

@@ -1,6 +1,8 @@
 #include "bot/builds/github_origin.hpp"
 
 #include "actions/job_tokens.hpp"
+#include "actions/repository.hpp"
+#include "workflows/config.hpp"
 
 namespace paddock::bot {
 
@@ -51,6 +53,14 @@ Json GitHubOrigin::variables(db::Id repository) {
   Json variables = Json::object();
   for (const auto& variable : db::variables_of(database_, repository, false)) variables[variable.name] = variable.value;
   return variables;
+}
+
+Task<Result<workflows::Quarantine>> GitHubOrigin::quarantine(db::Id repository) {
+  const std::string path{workflows::config_paths.front()};
+  CO_TRY_SET(const auto text,
+             co_await actions::read_contents(api_, db::find_repository(database_, repository).value(), path));
+  CO_TRY_SET(auto config, workflows::parse_config(std::array{SourceFile{path, text.value_or("")}}));
+  co_return std::move(config.quarantine);
 }
 
 }  // namespace paddock::bot

@@ -17,6 +17,7 @@ class GitHubOrigin final : public dispatch::Origin {
   Task<Result<Token>> make_token(db::Id repository, db::Id job, Permissions permissions) override;
   Result<Json> secrets(db::Id repository) override;
   Json variables(db::Id repository) override;
+  Task<Result<workflows::Quarantine>> quarantine(db::Id repository) override;
 
   // Once the job has left its runner. Part of the caller's transaction.
   void revoke_tokens_if_over(const db::Job& job);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text/markdown.hpp"
+#include "runners/dispatch/cases/render.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -13,6 +14,8 @@ using db::Run;
 using State = Check::State;
 
 constexpr std::size_t log_tail_bytes = 16 << 10;
+constexpr std::size_t max_cases_bytes = 24 << 10;
+constexpr std::size_t max_table_bytes = 12 << 10;
 constexpr std::size_t max_listed_jobs = 100;
 constexpr std::size_t max_listed_artifacts = 20;
 
@@ -195,6 +198,8 @@ void Checks::add_results(const Run& run, const Job& job, Check& check) const {
     links.push_back(fmt::format("[{}]({})", markdown::code(artifact.name), artifact_url(public_url_, artifact)));
   }
   if (!links.empty()) check.summary += "\nArtifacts: " + join(links, ", ") + "\n";
+  add_cases(job, check);
+
   const Json stored = db::run_document(database_, run.id, report_document(job.id));
   if (stored.is_null()) return;
   auto report = stored.get<protocol::Report>();
@@ -206,13 +211,28 @@ void Checks::add_results(const Run& run, const Job& job, Check& check) const {
   }
 }
 
+void Checks::add_cases(const Job& job, Check& check) const {
+  const auto reports = reports_of(database_, job.id);
+  if (reports.empty()) return;
+  for (const auto& report : reports) {
+    check.summary += "\n" + to_markdown(report, max_cases_bytes / reports.size());
+  }
+  check.title += ": " + describe(totals_of(reports));
+  if (std::ranges::count(reports, "tensor", &SuiteReport::framework) > 0)
+    check.summary += operator_table(database_, db::latest_jobs(database_, job.run), max_table_bytes);
+}
+
 std::optional<Check> Checks::of_run(const Run& run) {
   if (!run.judges_commit()) return std::nullopt;
   if (!run.problem.empty()) return Check{.state = State::failure, .title = run.problem, .summary = run.problem_detail};
   const auto jobs = db::latest_jobs(database_, run.id);
   // A push that starts nothing must not show green on a head whose pull request has yet to run.
   if (run.kind == Run::Kind::push && jobs.empty()) return std::nullopt;
-  if (!run.tested_commit.empty()) return sum_up(run, jobs);
+  if (!run.tested_commit.empty()) {
+    Check check = sum_up(run, jobs);
+    if (check.state != State::in_progress) check.summary += "\n" + operator_table(database_, jobs, max_table_bytes);
+    return check;
+  }
   if (run.state == Run::State::retired) {
     return Check{
         .state = State::cancelled, .title = "Never started", .summary = "The head moved, or the pull request closed."};

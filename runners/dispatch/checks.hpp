@@ -55,6 +55,7 @@ class Checks {
   std::vector<Check> contributions(const db::Run& run, const std::string& name, bool& worth_showing);
   Check of_job(const db::Run& run, const db::Job& job) const;
   void add_results(const db::Run& run, const db::Job& job, Check& check) const;
+  void add_cases(const db::Job& job, Check& check) const;
   std::optional<Check> of_run(const db::Run& run);
 
   db::Database& database_;

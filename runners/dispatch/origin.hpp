@@ -5,6 +5,7 @@
 
 #include "base/async/task.hpp"
 #include "db/runs.hpp"
+#include "workflows/quarantine.hpp"
 
 namespace paddock::dispatch {
 
@@ -42,6 +43,8 @@ class Origin {
   virtual Task<Result<Token>> make_token(db::Id repository, db::Id job, Permissions permissions) = 0;
   virtual Result<Json> secrets(db::Id repository) = 0;
   virtual Json variables(db::Id repository) = 0;
+  // As the default branch has it now.
+  virtual Task<Result<workflows::Quarantine>> quarantine(db::Id repository) = 0;
 };
 
 }  // namespace paddock::dispatch

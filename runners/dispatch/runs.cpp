@@ -4,6 +4,7 @@
 
 #include "base/crypto.hpp"
 #include "base/text/unicode.hpp"
+#include "runners/dispatch/cases/attempts.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -170,10 +171,10 @@ void Runs::retire(Run run, const std::string& why, bool for_newer_run) {
   });
 }
 
-void Runs::rerun(const Run& run, const std::set<db::Id>& jobs) {
+void Runs::rerun(const Run& run, const Restart& restart) {
   change(run.id, [&](Progress& progress) {
-    for (const db::Id id : jobs) {
-      if (Job* job = progress.tree().find(id)) progress.rerun(*job);
+    for (const db::Id id : restart.jobs) {
+      if (Job* job = progress.tree().find(id)) progress.rerun(*job, restart.full);
     }
   });
 }
@@ -250,7 +251,10 @@ void Runs::conclude(db::Id id, Conclusion conclusion, std::string detail) {
 void Runs::finish(db::Id id, const protocol::Finish& result) {
   change_job(id, [&](Progress& progress, Job& job) {
     if (!job.is_on_runner()) return;
-    if (!result.fault.empty() && !result.succeeded) return set_back(progress, job, {result.fault, !result.declined});
+    if (!result.fault.empty() && !result.succeeded) {
+      blame_hardware(database_, job, result.fault);
+      return set_back(progress, job, {result.fault, !result.declined});
+    }
     if (!result.report.annotations.empty() || !result.report.summary.empty()) {
       db::save_run_document(database_, job.run, report_document(id), result.report);
     }

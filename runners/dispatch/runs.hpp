@@ -9,6 +9,7 @@
 
 #include "runners/dispatch/checks.hpp"
 #include "runners/dispatch/graph/progress.hpp"
+#include "runners/dispatch/selection.hpp"
 #include "runners/protocol/messages.hpp"
 
 namespace paddock::dispatch {
@@ -46,7 +47,7 @@ class Runs {
   void retire(db::Id repository, const std::string& slot, const std::string& why);
 
   // Starts another attempt of these finished jobs and of all that depend on them. Siblings go on.
-  void rerun(const db::Run& run, const std::set<db::Id>& jobs);
+  void rerun(const db::Run& run, const Restart& restart);
   void cancel(const db::Run& run, const std::set<db::Id>& jobs, const std::string& why);
   // Jobs with always() still run, unless this is forced or is the second time.
   void cancel_all(const db::Run& run, const std::string& why, bool forced);

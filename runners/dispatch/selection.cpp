@@ -12,7 +12,7 @@ std::vector<workflows::KnownJob> known_jobs(std::span<const db::Job> jobs) {
 }
 
 RerunChoice choose_reruns(const workflows::Selection& selection, std::span<const db::Job> jobs, int max_attempts) {
-  RerunChoice choice;
+  RerunChoice choice{.restart = {.full = selection.full}};
   for (const db::Job& job : jobs) {
     if (!(selection.all_failed && job.failed()) && std::ranges::count(selection.jobs, job.name) == 0) continue;
     if (job.status != db::Job::Status::done) {
@@ -24,7 +24,7 @@ RerunChoice choose_reruns(const workflows::Selection& selection, std::span<const
     } else if (max_attempts > 0 && job.attempt >= max_attempts) {
       choice.exhausted.push_back(job.name);
     } else {
-      choice.restart.insert(job.id);
+      choice.restart.jobs.insert(job.id);
     }
   }
   return choice;

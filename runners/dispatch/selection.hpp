@@ -11,9 +11,16 @@ namespace paddock::dispatch {
 
 std::vector<workflows::KnownJob> known_jobs(std::span<const db::Job> jobs);
 
+struct Restart {
+  std::set<db::Id> jobs;
+  bool full = false;  // Every test case, and not only those that failed.
+
+  bool empty() const { return jobs.empty(); }
+};
+
 // What a /re-run, other than of `all`, does with each job of a run that it selects.
 struct RerunChoice {
-  std::set<db::Id> restart;
+  Restart restart;
   Strings unfinished;     // Left alone.
   Strings skipped;        // They would only be skipped again.
   Strings refused_files;  // Workflows that only an edit can mend.

@@ -4,9 +4,11 @@
 
 #include "db/stashes.hpp"
 #include "runners/dispatch/runs.hpp"
-#include "runners/protocol/calls.hpp"
+#include "runners/protocol/cases.hpp"
 
 namespace paddock::dispatch {
+
+class SuiteQueue;
 
 // Answers what running jobs ask for. A job's code can ask anything, so each answer goes by the job's rights alone.
 class JobCalls {
@@ -44,6 +46,12 @@ class JobCalls {
                                       std::function<Result<>(const db::Stash&)> may_replace);
   protocol::Stash describe(const db::Stash& stash) const;
 
+  // In suites.cpp.
+  Task<Result<protocol::OpenSuite::Reply>> handle(Caller& caller, protocol::OpenSuite request);
+  Task<Result<protocol::Nothing>> handle(Caller& caller, protocol::AddCases request);
+  Task<Result<protocol::ExchangeCases::Reply>> handle(Caller& caller, protocol::ExchangeCases request);
+  Task<Result<protocol::CloseSuite::Reply>> handle(Caller& caller, protocol::CloseSuite request);
+
   Executor loop_;
   Executor workers_;
   db::Database& database_;
@@ -52,7 +60,8 @@ class JobCalls {
   db::Stashes& stashes_;
   std::string public_url_;
   std::string pack_salt_;
-  std::map<fs::path, Gate> packing_;  // By mirror.
+  std::map<db::Id, std::shared_ptr<SuiteQueue>> queues_;  // By suite.
+  std::map<fs::path, Gate> packing_;                      // By mirror.
 };
 
 }  // namespace paddock::dispatch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runners/dispatch/cases/attempts.hpp"
 #include "workflows/expression/expression.hpp"
 #include "workflows/plan/calls.hpp"
 
@@ -126,7 +127,10 @@ void Progress::discard(Job& row, const std::string& why) {
 void Progress::save(Job& row) {
   database_.save(row);
   if (row.shown) changed_names_.insert(row.name);
-  if (row.status == Status::done && !row.stopping) release_groups(row.id);
+  if (row.status == Status::done && !row.stopping) {
+    release_groups(row.id);
+    end_shares(database_, row);
+  }
   on_change_(row);
 }
 
@@ -208,7 +212,8 @@ void Progress::overshadow_earlier(const Job& row) {
   }
 }
 
-void Progress::restart(Job& row) {
+void Progress::restart(Job& row, bool may_keep_passes) {
+  if (!row.is_call) queue_cases_again(database_, row, may_keep_passes);
   if (row.status == Status::waiting) return;
   if (!row.is_call) {
     Job next = another_of(row);
@@ -236,9 +241,9 @@ void Progress::reopen(Job& call, Status status) {
   call.winding_up = false;
 }
 
-void Progress::rerun(Job& row) {
+void Progress::rerun(Job& row, bool full) {
   if (row.status != Status::done || row.parent == 0) return;
-  restart(row);
+  restart(row, !full && row.failed());
   for (const Job* changed = &row; changed->parent != 0; changed = tree_.find(changed->parent)) {
     Job& call = *tree_.find(changed->parent);
     const auto dependents = dependents_of(tree_.called_workflow(call), {changed->key});
@@ -252,6 +257,7 @@ void Progress::rerun(Job& row) {
 }
 
 void Progress::requeue(Job& job, const std::string& why) {
+  queue_cases_again(database_, job, true);
   Job next = another_of(job);
   next.tolerated = job.tolerated;
   next.leg = job.leg;

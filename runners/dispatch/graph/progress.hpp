@@ -43,7 +43,7 @@ class Progress {
   // Unless forced, the jobs of a call are left to their conditions, so that always() jobs still run.
   void cancel(db::Job& row, const std::string& why, bool forced);
   // With all that depends on it, at any level.
-  void rerun(db::Job& row);
+  void rerun(db::Job& row, bool full);
   // Queues another row for the same attempt.
   void requeue(db::Job& job, const std::string& why);
   void save(db::Job& row);
@@ -57,7 +57,7 @@ class Progress {
   void discard(db::Job& row, const std::string& why);
   void end(db::Job& row, db::Job::Conclusion conclusion, std::string detail);
   void supersede(db::Job& job, const std::string& why);
-  void restart(db::Job& row);
+  void restart(db::Job& row, bool may_keep_passes = false);
   void reopen(db::Job& call, db::Job::Status status);
   bool outlives_cancellation(const db::Job& row);
   void overshadow_earlier(const db::Job& row);
