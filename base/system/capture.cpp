@@ -6,12 +6,37 @@
 
 #include <array>
 #include <csignal>
+#include <mutex>
+#include <set>
 #include <thread>
 
 namespace paddock {
 namespace {
 
 constexpr std::size_t output_limit = 4 << 20;
+constexpr std::size_t max_stuck = 3;
+
+// Commands that were killed and have not ended. A probe on a timer would otherwise pile them up without end.
+class Stuck {
+ public:
+  bool is_full(const Launch& launch) {
+    const std::scoped_lock lock{mutex_};
+    return commands_.count({launch.arguments, launch.environment}) >= max_stuck;
+  }
+
+  void reap_later(const Launch& launch, pid_t process) {
+    const std::scoped_lock lock{mutex_};
+    std::thread{[this, process, entry = commands_.emplace(launch.arguments, launch.environment)] {
+      wait_for_exit(process);
+      const std::scoped_lock again{mutex_};
+      commands_.erase(entry);
+    }}.detach();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multiset<std::pair<Strings, Environment>> commands_;
+};
 
 // Leaves it unreaped, so that its id still names its group and no other.
 bool has_ended(pid_t process) {
@@ -34,6 +59,8 @@ bool read_some(File& pipe, Duration wait, std::string& output) {
 }  // namespace
 
 Result<Captured> capture(Launch launch, Duration limit) {
+  static auto* const stuck = new Stuck;  // Its threads may outlive main().
+  if (stuck->is_full(launch)) return fail("earlier calls of {} hang, and cannot be killed", launch.arguments[0]);
   const auto deadline = std::chrono::steady_clock::now() + limit;
   TRY_SET(auto pipe, make_pipe());
   auto& [reading, writing] = pipe;
@@ -46,7 +73,7 @@ Result<Captured> capture(Launch launch, Duration limit) {
   while (!has_ended(process)) {
     if (std::chrono::steady_clock::now() >= deadline) {
       ::kill(-process, SIGKILL);
-      std::thread{wait_for_exit, process}.detach();
+      stuck->reap_later(launch, process);
       return fail("{} did not end within {}", launch.arguments[0], format_duration(limit));
     }
     read_some(reading, reading.descriptor() < 0 ? 1ms : 20ms, captured.output);

@@ -11,7 +11,7 @@ struct Captured {
 };
 
 // Runs a program to its end. Past the limit it kills the program's group and fails, without waiting for a process that
-// is stuck in a driver. It blocks, and any thread may call it.
+// is stuck in a driver, and it starts no more of a command while three are. It blocks, and any thread may call it.
 Result<Captured> capture(Launch launch, Duration limit);
 
 }  // namespace paddock

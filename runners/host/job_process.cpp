@@ -75,7 +75,6 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
 
   control_->close();
   server_.hang_up();
-  if (!finish) co_await run_on(services_.workers, as_task([this] { kill_leftovers(folder_.root); }));
   // A process that the worker was not allowed to kill may hold the log open.
   deadline_ = Clock::now() + 10s;
   deadline_changed_.notify();
@@ -84,6 +83,8 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
   deadline_changed_.notify();
   co_await watched.get();
   const int code = co_await run_on(services_.workers, as_task([process] { return wait_for_exit(process); }));
+  // No sooner, or it would also kill the process that is clearing up after the worker.
+  if (!finish) co_await run_on(services_.workers, as_task([this] { kill_leftovers(folder_.root); }));
   while (calls_under_way_ > 0) co_await call_answered_.wait();
   if (!log_error_.empty()) co_return fail("{}", log_error_);
   if (!finish) co_return fail("the job's worker ended with code {} and no result", code);

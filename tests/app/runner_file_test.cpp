@@ -36,6 +36,20 @@ TEST_F(RunnerFile, DefaultsAreSafe) {
   EXPECT_FALSE(parse("server: https://ci.invalid\nsandbox: None").value().host.offer.takes_forks);
 }
 
+TEST_F(RunnerFile, AFolderThatWouldShowTheRunnersFilesIsRefused) {
+  fs::create_directories(folder.path / "work/mirrors");
+  const auto problem = [&](std::string_view lines) {
+    const auto settings = parse(fmt::format("server: https://ci.invalid\n{}", lines));
+    return settings ? "" : settings.error().message;
+  };
+  for (const char* path : {"/", ".", "work", "work/mirrors"})
+    EXPECT_THAT(problem(fmt::format("folders: [{}]", path)), HasSubstr("the runner's own files")) << path;
+  EXPECT_THAT(problem("folders: [ccache]"), HasSubstr("no such folder"));
+  fs::create_directory(folder.path / "ccache");
+  EXPECT_EQ(problem("folders: [ccache]"), "");
+  EXPECT_THAT(problem("folders: [ccache]\nsandbox: none\nforks: true"), HasSubstr("a fork's job"));
+}
+
 TEST_F(RunnerFile, ACardListedTwiceIsRefused) {
   EXPECT_THAT(
       parse("server: https://ci.invalid\ndevices: [{kind: gpu, index: 0}, {kind: GPU, index: 0}]").error().message,
