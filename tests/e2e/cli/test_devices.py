@@ -107,3 +107,11 @@ def test_the_table(make_cards):
         "xpu 0    P800 OAM                  65536 / 65536 MiB  well",
         "problem: npu: npu-smi failed with exit code 9: the driver is not loaded",
     ]
+
+
+def test_a_gpu_with_mig_on_and_no_slice_is_well_but_not_leasable(make_cards):
+    cards = make_cards(gpu=1)
+    cards.split(0, 0)
+    reason = "MIG is on, but it has no slice"
+    assert report(cards) == (0, {"devices": [well("gpu", 0) | {"unleasable": reason}], "problems": []})
+    assert f"well, but not leasable: {reason}" in devices(cards).stdout
