@@ -92,8 +92,8 @@ Result<protocol::ExchangeCases::Reply> SuiteQueue::exchange(const db::Job& job, 
                                          : std::max(static_cast<int>(db::open_shares(database_, suite_.id).size()), 2)})
                       : order_.take(own, {idle, share.workers});
     started_ += std::ssize(reply.cases);
-    share.drained = reply.cases.empty();
-    if (share.drained && holding.empty()) reply.retries = choose_retries(share);
+    share.drained = reply.cases.empty() && holding.empty();
+    if (share.drained) reply.retries = choose_retries(share);
   }
   for (const auto* keys : {&reply.cases, &reply.retries}) holding.insert(holding.end(), keys->begin(), keys->end());
   share.holding = store_keys(holding);
