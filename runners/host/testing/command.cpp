@@ -2,13 +2,10 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "base/system/embedded.hpp"
+
 namespace paddock::testing {
 namespace {
-
-struct EmbeddedFile {
-  std::string_view path;
-  std::string_view text;
-};
 
 // All of runners/host/python, from CMakeLists.txt.
 constexpr EmbeddedFile python_files[] = {

@@ -48,7 +48,8 @@ class Suite:
 
     def steps(self, **inputs: Any) -> list[dict[str, Any]]:
         command = f"{sys.executable} -m pytest -p no:xdist test_suite.py"
-        return [uses("checkout"), uses("paddock/test@v1", framework="pytest", run=command, **{"workers": 1} | inputs)]
+        inputs.setdefault("workers", 1)
+        return [uses("checkout"), uses("paddock/test@v1", framework="pytest", run=command, **inputs)]
 
     def fail(self, *numbers: int, times: int = ALWAYS) -> None:
         for number in numbers:
