@@ -26,6 +26,8 @@ def test_the_example_fails_once_and_only_that_runs_again(project):
     second = project.result("rerun", "half")
     assert (second.status, second.conclusion) == (0, "success")
     assert [name for name, attempt in second.each("attempt").items() if attempt == 2] == ["test (float16)", "report"]
+    assert first.jobs["test (float16)"]["tests"] == {"ran": 7, "passed": 6, "failed": 1, "flaky": 0, "skipped": 0}
+    assert second.jobs["test (float16)"]["tests"] == {"ran": 1, "passed": 6, "failed": 0, "flaky": 1, "skipped": 0}
 
 
 def test_uncommitted_edits_run_and_the_checkout_is_left_alone(project):
