@@ -4,6 +4,7 @@ namespace paddock::testing {
 namespace {
 
 constexpr Duration call_interval = 1s;
+constexpr std::size_t widest_choice = 1024;
 
 }  // namespace
 
@@ -75,6 +76,8 @@ void CaseQueue::give_back() {
   last_supply_ = 0;
   is_dry_ = false;
 }
+
+bool CaseQueue::can_widen() const { return !is_shared_ && !is_dry_ && cases.size() < widest_choice; }
 
 void CaseQueue::record(CaseId id, CaseResult result) {
   holding_.erase(catalog_.key(id));

@@ -17,6 +17,8 @@ class CaseQueue {
   Result<> take_answer();
   // `idle` workers have nothing to do, and nothing here that they could.
   void call_if_due(int idle);
+  // Whether asking for more cases would give a worker more to choose from, at no other job's cost.
+  bool can_widen() const;
   void record(CaseId id, CaseResult result);
   // "[12/122]" for the next case to start.
   std::string next_count();

@@ -83,7 +83,7 @@ Result<> Pool::run_cases() {
     for (Slot& slot : slots_) attend(slot);
     if (std::ranges::all_of(slots_, &Slot::is_retired)) return {};
     TRY(queue_.take_answer());
-    is_gathering_ = false;
+    is_gathering_ = wants_choice_ = false;
     for (Slot& slot : slots_) {
       if (const auto dealt = deal(slot); !dealt) {
         suite_.add_problem(dealt.error().message);
@@ -97,6 +97,7 @@ Result<> Pool::run_cases() {
     // What waits for a worker to start is that worker's. What waits for another case is nobody's.
     const bool is_blocked = !queue_.cases.empty() && !framework_.turn_for(queue_.cases.front());
     if (!is_blocked) idle -= static_cast<int>(std::min<std::size_t>(idle, queue_.cases.size() + queue_.retries.size()));
+    if (wants_choice_) idle = static_cast<int>(slots_.size());
     queue_.call_if_due(is_gathering_ ? 0 : idle);
     TRY(wait());
   }
@@ -261,8 +262,14 @@ Result<> Pool::feed(Slot& slot) {
     const auto is_taken = [&](CaseId id) { return chosen.size() < count && wants(id) && (chosen.push_back(id), true); };
     queue.erase(std::remove_if(queue.begin(), end, is_taken), end);
   };
-  if (const auto warm = slot.worker->warm_prefix(); !warm.empty())
+  if (const auto warm = slot.worker->warm_prefix(); !warm.empty()) {
     choose(queue.size(), [&](CaseId id) { return framework_.catalog.name(id).starts_with(warm); });
+    if (chosen.empty() && !slot.worker->held().empty()) return {};
+    if (chosen.empty() && queue_.can_widen()) {
+      wants_choice_ = true;
+      return {};
+    }
+  }
   // Long cases tend to be neighbours, and a batch cannot be recalled. So it leaves some of them to each other worker.
   const std::size_t stride = slot.worker->is_long_lived() ? 1 : slots_.size();
   if (std::size_t place = 0; chosen.empty())

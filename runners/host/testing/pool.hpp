@@ -51,6 +51,7 @@ class Pool {
   std::vector<Slot> slots_;
   bool was_cancelled_;
   bool is_gathering_ = false;  // The next case waits for several slots.
+  bool wants_choice_ = false;  // A worker waits for a case that shares its fixtures.
   Clock::time_point listed_at_;
   std::set<CaseId> errands_;            // Running for another case's sake.
   std::map<CaseId, CaseResult> early_;  // Results of those, in case they are handed to this job later.
