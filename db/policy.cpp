@@ -41,6 +41,11 @@ std::optional<PolicyCheck> find_policy_check(Database& database, PullKey pull, s
                                           name);
 }
 
+void delete_policy_check(Database& database, const PolicyCheck& check) {
+  database.run("DELETE FROM policy_checks WHERE repository = ? AND pull = ? AND name = ?", check.repository, check.pull,
+               check.name);
+}
+
 std::vector<PolicyCheck> policy_checks_on(Database& database, Id repository, std::string_view sha) {
   return database.select<PolicyCheck>(
       "INDEXED BY policy_checks_by_commit WHERE repository = ? AND sha = ? ORDER BY pull", repository, sha);

@@ -83,6 +83,7 @@ void forget_judgement(Database& database, PullKey pull);
 
 std::vector<PolicyCheck> policy_checks_of(Database& database, PullKey pull);
 std::optional<PolicyCheck> find_policy_check(Database& database, PullKey pull, std::string_view name);
+void delete_policy_check(Database& database, const PolicyCheck& check);
 std::vector<PolicyCheck> policy_checks_on(Database& database, Id repository, std::string_view sha);
 
 std::optional<BaseChange> find_base_change(Database& database, PullKey pull);

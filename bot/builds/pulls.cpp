@@ -9,6 +9,7 @@
 #include "bot/policy/judge.hpp"
 #include "bot/policy/picks.hpp"
 #include "bot/policy/waivers.hpp"
+#include "db/case_history.hpp"
 #include "db/policy.hpp"
 
 namespace paddock::bot {
@@ -162,6 +163,7 @@ Task<Result<>> follow_pull(Context& context, db::Repository repository, const ac
       const bool was_open = db::find_head(database, repository.id, pull.number) ||
                             db::find_judgement(database, {repository.id, pull.number});
       if (was_open) ask_to_judge(context, {repository.id, pull.number});
+      if (pull.merged()) db::join_history(database, repository.id, pull.number, pull.base_ref);
       close(context, repository, pull, event);
       follow_picks(context, repository.id, pull);
     });

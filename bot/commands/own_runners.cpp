@@ -51,6 +51,10 @@ void rerun_in(Request& request, const Run& run, const workflows::Selection& sele
                     "`/re-run` restarts those jobs, and what depends on them.",
                     list_names(choice.skipped)));
   }
+  if (!choice.waived.empty())
+    request.refuse(
+        list_names(choice.waived) +
+        " is waived for this head, so it does not run. A push ends the waiver, as does taking off its label.");
   if (!choice.refused_files.empty()) {
     request.refuse(
         fmt::format("{} cannot run as written; its check says why. Push a fix, or try `/re-run all` if it calls a "

@@ -9,8 +9,7 @@ namespace {
 using db::PolicyCheck;
 
 void show(Context& context, const PolicyCheck& check) {
-  const auto checks = dispatch::policy_contributions(context.database, check.repository, check.sha, check.name);
-  if (!checks.empty()) show_check(context.outbox, *std::ranges::max_element(checks, {}, &dispatch::Check::state));
+  context.runs.show_check(check.repository, check.sha, check.name);
 }
 
 }  // namespace
@@ -29,6 +28,11 @@ void record_check(Context& context, PolicyCheck check, const workflows::Verdict&
   check.title = verdict.title;
   check.summary = verdict.summary;
   record_check(context, std::move(check));
+}
+
+void forget_check(Context& context, const PolicyCheck& check) {
+  db::delete_policy_check(context.database, check);
+  show(context, check);
 }
 
 void show_policy_checks(Context& context, db::PullKey pull) {

@@ -68,9 +68,7 @@ class Judge {
       check_template();
       if (config_.policy.approval_rules.empty()) leave_out(approval_check, "approvals");
     });
-    // A result for another base or policy must not stand while the diff is fetched.
-    if (!config_.policy.approval_rules.empty() && !findings_.contains("causes") && occasion_ != Occasion::routine)
-      suspend(approval_check);
+    if (!config_.policy.approval_rules.empty()) suspend(approval_check);
     const auto config = co_await check_config();
     const auto approvals = config_.policy.approval_rules.empty() ? Result<>{} : co_await check_approvals();
 
@@ -130,9 +128,9 @@ class Judge {
     database_.transaction([&] { record_check(context_, std::move(check)); });
   }
 
+  // A result for another base must not stand while the diff is fetched.
   void suspend(std::string_view name) {
     const auto shown = db::find_policy_check(database_, key_, name);
-    // A new policy mostly changes nothing, and is judged without a fetch.
     if (!shown || shown->sha != pull_.head_sha || shown->base_ref == pull_.base_ref) return;
     PolicyCheck check = blank(name);
     check.title = "Reading the diff";
@@ -142,7 +140,8 @@ class Judge {
 
   void drop(std::string_view name) {
     const auto shown = db::find_policy_check(database_, key_, name);
-    if (!shown || shown->sha != pull_.head_sha) return;
+    if (!shown) return;
+    if (shown->sha != pull_.head_sha) return database_.transaction([&] { forget_check(context_, *shown); });
     PolicyCheck check = blank(name);
     check.state = PolicyCheck::State::dropped;
     check.title = "No longer applies";

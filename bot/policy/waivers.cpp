@@ -7,6 +7,8 @@
 namespace paddock::bot {
 
 void apply_waivers(Context& context, db::PullKey pull) {
+  if (const auto run = db::newest_run_in_slot(context.database, pull.repository, pull_ref(pull.pull)))
+    context.runs.follow_waivers(*run);
   show_policy_checks(context, pull);
   ask_to_judge(context, pull);  // For the template's comment.
 }

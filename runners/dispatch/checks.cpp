@@ -4,7 +4,10 @@
 #include <ranges>
 
 #include "base/text/markdown.hpp"
+#include "db/github.hpp"
 #include "runners/dispatch/cases/render.hpp"
+#include "runners/dispatch/policy_checks.hpp"
+#include "runners/dispatch/waivers.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -62,10 +65,23 @@ bool takes_comments(const Run& run, const Job& job) {
   return run.kind == Run::Kind::pull && run.state == Run::State::active && !job.key.empty();
 }
 
-Check sum_up(const Run& run, const std::vector<Job>& jobs) {
+std::string list_waived(const std::vector<Job>& jobs, const Waivers& waivers) {
+  std::string list;
+  std::size_t listed = 0;
+  for (const Job& job : jobs) {
+    const db::Waiver* waiver = waivers.excusing(job);
+    if (waiver == nullptr) continue;
+    if (++listed > max_listed_jobs) return list + "- and more are waived\n";
+    list += fmt::format("- {}: waived by {}\n", markdown::code(job.name), markdown::code(waiver->given_by));
+  }
+  return list;
+}
+
+Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waivers) {
   const auto finished = std::ranges::count(jobs, Job::Status::done, &Job::status);
   const auto failed = std::ranges::count_if(jobs, &Job::spoils_run);
-  Check check{.summary = fmt::format("Testing {}.\n\n{}", run.tested_commit, list_failures(jobs))};
+  Check check{.summary = fmt::format("Testing {}.\n\n{}{}", run.tested_commit, list_failures(jobs),
+                                     list_waived(jobs, waivers))};
   if (std::ranges::any_of(jobs, [&](const Job& job) { return job.spoils_run() && takes_comments(run, job); })) {
     check.summary += "\nComment `/re-run` to run what failed again.\n";
   }
@@ -85,8 +101,10 @@ Check sum_up(const Run& run, const std::vector<Job>& jobs) {
   } else {
     const auto skipped = std::ranges::count(jobs, Job::Conclusion::skipped, &Job::conclusion);
     check.state = State::success;
-    check.title =
-        jobs.empty() ? "No workflow applies" : fmt::format("{} passed, {} skipped", finished - skipped, skipped);
+    const auto waived = std::ranges::count_if(jobs, [&](const Job& job) { return waivers.excusing(job) != nullptr; });
+    check.title = jobs.empty() ? "No workflow applies"
+                               : fmt::format("{} passed, {} skipped", finished - skipped - waived, skipped);
+    if (waived > 0) check.title += fmt::format(", {} waived", waived);
   }
   return check;
 }
@@ -133,6 +151,11 @@ void Checks::refresh(db::Id repository, const std::string& sha, const std::strin
     has_side_run = has_side_run || (!run.judges_commit() && !more.empty());
     std::ranges::move(more, std::back_inserter(candidates));
   }
+  if (auto of_policy = policy_contributions(database_, repository, sha, name); !of_policy.empty()) {
+    if (chosen < Standing::held) candidates.clear();
+    std::ranges::move(of_policy, std::back_inserter(candidates));
+    worth_showing = true;
+  }
   if (candidates.empty() && db::commit_had_job(database_, repository, sha, name)) {
     candidates.push_back(
         {.state = State::skipped, .title = "No longer planned", .summary = "This attempt has no job of this name."});
@@ -153,9 +176,12 @@ std::vector<Check> Checks::contributions(const Run& run, const std::string& name
     worth_showing = true;
   }
   for (const Job& job : db::latest_jobs_named(database_, run.id, name)) {
-    checks.push_back(of_job(run, job));
+    Check& check = checks.emplace_back(of_job(run, job));
+    const Waivers waivers{database_, run};
+    if (const db::Waiver* waiver = waivers.excusing(job)) show_as_waived(check, *waiver);
     // As on GitHub, a job appears once it is ready, since until then its matrix may give it other names.
-    worth_showing = worth_showing || job.status != Job::Status::waiting || job.attempt > 1;
+    worth_showing = worth_showing || job.status != Job::Status::waiting || job.attempt > 1 ||
+                    waivers.of(name) != nullptr || db::find_posted_check(database_, run.repository, run.sha, name);
   }
   return checks;
 }
@@ -179,7 +205,7 @@ Check Checks::of_job(const Run& run, const Job& job) const {
                      markdown::code_block(job.setbacks) + "\n";
   if (!job.detail.empty()) check.summary += markdown::code_block(utf8_head(job.detail, log_tail_bytes));
   const bool is_keyword = equals_ignoring_case(job.name, "all") || equals_ignoring_case(job.name, "help");
-  if (job.failed() && takes_comments(run, job)) {
+  if (job.failed() && takes_comments(run, job) && !ended_waived(job)) {
     check.summary +=
         "\nTo run it again, comment " + markdown::code(is_keyword ? "/re-run" : "/re-run " + job.name) + ".\n";
   }
@@ -229,7 +255,7 @@ std::optional<Check> Checks::of_run(const Run& run) {
   // A push that starts nothing must not show green on a head whose pull request has yet to run.
   if (run.kind == Run::Kind::push && jobs.empty()) return std::nullopt;
   if (!run.tested_commit.empty()) {
-    Check check = sum_up(run, jobs);
+    Check check = sum_up(run, jobs, {database_, run});
     if (check.state != State::in_progress) check.summary += "\n" + operator_table(database_, jobs, max_table_bytes);
     return check;
   }

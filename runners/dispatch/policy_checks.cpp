@@ -18,11 +18,7 @@ Check as_check(db::Database& database, const PolicyCheck& stored) {
   if (stored.attempt > 1) check.summary += fmt::format("\nThis is attempt {}.\n", stored.attempt);
   if (check.state <= Check::State::success) return check;
   const Waivers waivers{db::waivers_on(database, {stored.repository, stored.pull}, stored.sha, stored.base_ref)};
-  if (const db::Waiver* waiver = waivers.of(stored.name)) {
-    check.state = Check::State::success;
-    check.title = waived_title(*waiver);
-    check.summary = describe(*waiver) + check.summary;
-  }
+  if (const db::Waiver* waiver = waivers.of(stored.name)) show_as_waived(check, *waiver);
   return check;
 }
 

@@ -119,6 +119,7 @@ void Runs::start(Run run, Plan plan, const Trigger* trigger) {
       if (trigger != nullptr) trigger_workflows(progress, *trigger);
       for (const Json& later : db::run_document(database_, run.id, later_events_document))
         trigger_workflows(progress, later.get<Trigger>());
+      progress.resolve_waivers();
     });
   });
 }
@@ -191,6 +192,14 @@ void Runs::cancel_all(const Run& run, const std::string& why, bool forced) {
   change(run.id, [&](Progress& progress) {
     for (Job* root : progress.tree().children(0)) progress.cancel(*root, why, forced || root->winding_up);
   });
+}
+
+void Runs::follow_waivers(const Run& run) {
+  if (run.state == Run::State::active) change(run.id, [](Progress& progress) { progress.follow_waivers(); });
+}
+
+void Runs::show_check(db::Id repository, const std::string& sha, const std::string& name) {
+  if (checks_ != nullptr) checks_->refresh(repository, sha, name);
 }
 
 // A start moves nothing else on, so most of the run need not be read.

@@ -52,6 +52,11 @@ class Runs {
   // Jobs with always() still run, unless this is forced or is the second time.
   void cancel_all(const db::Run& run, const std::string& why, bool forced);
 
+  // Gives effect to a pull request's waivers as they are now stored.
+  void follow_waivers(const db::Run& run);
+  // Publishes a check that something other than a job has a part in.
+  void show_check(db::Id repository, const std::string& sha, const std::string& name);
+
   // Gives a queued job to a runner; nothing if it has failed instead.
   std::optional<protocol::Assign> assign(db::Id id, const Destination& to);
   // Ends a job that no runner has.

@@ -23,6 +23,7 @@ struct RerunChoice {
   Restart restart;
   Strings unfinished;     // Left alone.
   Strings skipped;        // They would only be skipped again.
+  Strings waived;         // They would only be waived again.
   Strings refused_files;  // Workflows that only an edit can mend.
   Strings exhausted;      // Out of attempts.
 };

@@ -1,6 +1,8 @@
 #include "runners/dispatch/waivers.hpp"
 
 #include "base/text/markdown.hpp"
+#include "runners/dispatch/checks.hpp"
+#include "runners/dispatch/graph/job_tree.hpp"
 #include "workflows/rerun/job_names.hpp"
 
 namespace paddock::dispatch {
@@ -25,11 +27,22 @@ const db::Waiver* Waivers::of(const std::string& name) const {
   return of_all_ ? &waivers_[*of_all_] : nullptr;
 }
 
-std::string waived_title(const db::Waiver& waiver) { return "Waived by " + waiver.given_by; }
+const db::Waiver* Waivers::excusing(const db::Job& job) const {
+  const bool is_tolerated_failure = job.tolerated && job.conclusion == db::Job::Conclusion::failure;
+  return job.status != db::Job::Status::done || is_tolerated_failure ? of(job.name) : nullptr;
+}
 
-std::string describe(const db::Waiver& waiver) {
-  return fmt::format("Waived by {} with {}, for this head only.\n\n", markdown::code(waiver.given_by),
-                     waiver.label.empty() ? "`/skip-ci`" : "the label " + markdown::code(waiver.label));
+bool ended_waived(const db::Job& job) {
+  return job.tolerated && job.conclusion == db::Job::Conclusion::failure &&
+         (job.detail == stopped_by_waiver || !leg_of(job).continue_on_error);
+}
+
+void show_as_waived(Check& check, const db::Waiver& waiver) {
+  check.state = Check::State::success;
+  check.title = "Waived by " + waiver.given_by;
+  check.summary =
+      fmt::format("Waived by {} with {}, for this head only.\n\n{}", markdown::code(waiver.given_by),
+                  waiver.label.empty() ? "`/skip-ci`" : "the label " + markdown::code(waiver.label), check.summary);
 }
 
 }  // namespace paddock::dispatch

@@ -7,6 +7,8 @@
 
 namespace paddock::dispatch {
 
+struct Check;
+
 // The waivers that hold for one pull request, head and base.
 class Waivers {
  public:
@@ -16,7 +18,8 @@ class Waivers {
 
   // Null if the job or check of that name is not waived.
   const db::Waiver* of(const std::string& name) const;
-  bool empty() const { return waivers_.empty(); }
+  // The same, but null too for a job that has ended in some other way.
+  const db::Waiver* excusing(const db::Job& job) const;
 
  private:
   std::vector<db::Waiver> waivers_;
@@ -24,9 +27,13 @@ class Waivers {
   std::map<std::string, std::size_t> by_name_;
 };
 
-// For a check's title.
-std::string waived_title(const db::Waiver& waiver);
-// A paragraph for its summary.
-std::string describe(const db::Waiver& waiver);
+// The detail of a job that a waiver ended, or kept from starting.
+inline constexpr std::string_view stopped_by_waiver = "It did not run to its end, as it is waived.";
+
+// Whether a job's row is a tolerated failure because of a waiver, and not of continue-on-error.
+bool ended_waived(const db::Job& job);
+
+// Makes a check pass, and say who waived it.
+void show_as_waived(Check& check, const db::Waiver& waiver);
 
 }  // namespace paddock::dispatch

@@ -155,3 +155,8 @@ def test_it_fails_closed_while_reviews_cannot_be_read(github, server, repo):
     outage.lift()
     eventually(lambda: "Needs approval" in pull.checks[CHECK].summary, "the verdict")
     assert pull.checks[CHECK].state == "failure"
+
+
+def test_a_file_too_large_to_search_sets_its_rules_off(server, repo):
+    pull = repo.open_pull(OUTSIDER, {"table.cc": "0, 1, 2, 3\n" * 1_600_000})
+    assert "`table.cc` is too large to search" in await_check(pull, CHECK, "failure").summary

@@ -32,9 +32,8 @@ void for_each_text(Reader& reader, const Node* node, const std::function<void(co
   const auto items = reader.list(node);
   if (node != nullptr && items.empty()) reader.error(*node, "this list is empty", "give a value, or remove the key");
   for (const Node* item : items) {
-    if (item->kind == Node::Kind::null) {
-      reader.error(*item, "this item is empty", "put a value that starts with ! or # in quotes");
-    } else if (auto text = reader.string(item); text && trim(*text).empty()) {
+    auto text = item->kind == Node::Kind::null ? std::optional<std::string>{""} : reader.string(item);
+    if (text && trim(*text).empty()) {
       reader.error(*item, "this item is empty", "put a value that starts with ! or # in quotes");
     } else if (text) {
       take(*item, std::move(*text));

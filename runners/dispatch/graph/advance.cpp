@@ -66,6 +66,7 @@ void Progress::expand(Job& call, std::vector<Job*> rows, const Legs& legs) {
     return;
   }
   const Job first = *rows.front();
+  const bool is_unnamed = first.status == Status::waiting && first.name.contains("${{");
   const std::string place = first.position.substr(0, first.position.rfind('.'));
   for (std::size_t i = 0; i < legs->size(); ++i) {
     const std::string name = (call.parent == 0 ? "" : call.name + " / ") + (*legs)[i].name;
@@ -84,6 +85,7 @@ void Progress::expand(Job& call, std::vector<Job*> rows, const Legs& legs) {
     if (existing != rows.end()) rows.erase(existing);
     if (row.status != Status::waiting) continue;
     row.position = position;
+    if (is_unnamed) hand_waiver_on(first, row);
     const bool is_new_call = row.is_call && tree_.children(row.id).empty();
     apply_leg(row, (*legs)[i]);
     if (is_new_call && first.status == Status::waiting && first.leg.empty()) copy_cancellations(first, row);
@@ -93,11 +95,12 @@ void Progress::expand(Job& call, std::vector<Job*> rows, const Legs& legs) {
   }
 }
 
-// What was cancelled by name before a call's matrix was known stays so in each of its legs.
+// What was cancelled or waived by name before a call's matrix was known stays so in each of its legs.
 void Progress::copy_cancellations(const Job& from, const Job& to) {
   for (const Job* old : tree_.children(from.id)) {
     for (Job* fresh : tree_.children(to.id)) {
       if (fresh->key != old->key) continue;
+      hand_waiver_on(*old, *fresh);
       old->conclusion == Conclusion::cancelled ? cancel(*fresh, old->detail, true) : copy_cancellations(*old, *fresh);
     }
   }
@@ -107,6 +110,7 @@ void Progress::apply_leg(Job& row, workflows::Leg leg) {
   row.tolerated = leg.continue_on_error;
   row.leg = dump_json(leg);
   overshadow_earlier(row);
+  if (!row.is_call && waiver_of(row) != nullptr) return stop_for_waiver(row);
   if (row.is_call) {
     if (const auto prepared = prepare_call(row, leg, "workflow_call"); !prepared) {
       return finish(row, Conclusion::failure, prepared.error().message);

@@ -125,6 +125,7 @@ void Progress::discard(Job& row, const std::string& why) {
 }
 
 void Progress::save(Job& row) {
+  if (row.conclusion == Conclusion::failure && waiver_of(row) != nullptr) row.tolerated = true;
   database_.save(row);
   if (row.shown) changed_names_.insert(row.name);
   if (row.status == Status::done && !row.stopping) {
@@ -172,9 +173,12 @@ void Progress::finish(Job& job, Conclusion conclusion, std::string detail) {
   }
   if (job.result() != Conclusion::failure || job.parent == 0 || !leg_of(job).fail_fast) return;
   for (Job* sibling : tree_.children(job.parent)) {
-    if (sibling->key == job.key)
-      cancel(*sibling, fmt::format("{} failed, and this matrix has fail-fast on.", job.name), true);
+    if (sibling->key == job.key) cancel(*sibling, fail_fast_reason(job), true);
   }
+}
+
+std::string Progress::fail_fast_reason(const Job& failed) {
+  return failed.name + " failed, and this matrix has fail-fast on.";
 }
 
 void Progress::cancel(Job& row, const std::string& why, bool forced) {
@@ -237,6 +241,7 @@ void Progress::reopen(Job& call, Status status) {
   release_groups(call.id);
   call.status = status;
   call.conclusion = Conclusion::none;
+  call.tolerated = leg_of(call).continue_on_error;
   call.detail.clear();
   call.winding_up = false;
 }
@@ -244,11 +249,15 @@ void Progress::reopen(Job& call, Status status) {
 void Progress::rerun(Job& row, bool full) {
   if (row.status != Status::done || row.parent == 0) return;
   restart(row, !full && row.failed());
+  restart_dependents(row, [](const Job&) { return true; });
+}
+
+void Progress::restart_dependents(const Job& row, const std::function<bool(const Job&)>& is_wanted) {
   for (const Job* changed = &row; changed->parent != 0; changed = tree_.find(changed->parent)) {
     Job& call = *tree_.find(changed->parent);
     const auto dependents = dependents_of(tree_.called_workflow(call), {changed->key});
     for (Job* sibling : tree_.children(call.id)) {
-      if (dependents.contains(sibling->key)) restart(*sibling);
+      if (dependents.contains(sibling->key) && is_wanted(*sibling)) restart(*sibling);
     }
     if (call.status == Status::done) reopen(call, Status::pending);
     call.winding_up = false;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runners/dispatch/graph/job_tree.hpp"
+#include "runners/dispatch/waivers.hpp"
 
 namespace paddock::dispatch {
 
@@ -48,6 +49,11 @@ class Progress {
   void requeue(db::Job& job, const std::string& why);
   void save(db::Job& row);
 
+  // Turns the targets of waivers that came before the run had jobs into those jobs' names.
+  void resolve_waivers();
+  // Brings the jobs into line with the waivers, after one has come or gone.
+  void follow_waivers();
+
  private:
   using Legs = Result<std::vector<workflows::Leg>>;
 
@@ -58,6 +64,8 @@ class Progress {
   void end(db::Job& row, db::Job::Conclusion conclusion, std::string detail);
   void supersede(db::Job& job, const std::string& why);
   void restart(db::Job& row, bool may_keep_passes = false);
+  void restart_dependents(const db::Job& row, const std::function<bool(const db::Job&)>& is_wanted);
+  static std::string fail_fast_reason(const db::Job& failed);
   void reopen(db::Job& call, db::Job::Status status);
   bool outlives_cancellation(const db::Job& row);
   void overshadow_earlier(const db::Job& row);
@@ -73,6 +81,15 @@ class Progress {
   bool admit(const std::vector<db::Job*>& siblings);
   bool complete(db::Job& call);
 
+  // In waive.cpp.
+  const db::Waiver* waiver_of(const db::Job& row);
+  void add_waiver(db::Waiver from, const std::string& name);
+  void hand_waiver_on(const db::Job& placeholder, const db::Job& row);
+  void stop_for_waiver(db::Job& row);
+  void reconsider_after(db::Job& row);
+  void waive(db::Job& row);
+  void unwaive(db::Job& row);
+
   // In paths.cpp.
   void enqueue(db::Job& row);
   Duration path_after(const workflows::Workflow& workflow, const std::string& key);
@@ -87,6 +104,7 @@ class Progress {
   std::function<void(const db::Job&)> on_change_;
   std::deque<Consequence>& consequences_;
   std::set<std::string> changed_names_;
+  std::optional<Waivers> waivers_;  // Read when first needed.
   std::map<std::pair<std::string, std::string>, Duration> paths_;
 };
 
