@@ -77,7 +77,7 @@ paddock_library(db base ${sqlite_archive})
 paddock_library(actions base db)
 paddock_library(runners base workflows db ${pugixml_archive})
 paddock_library(bot actions runners)
-paddock_library(app bot)
+paddock_library(app bot CLI11::CLI11)
 
 # Writes a folder's files to NAME.inc, as the rows of an array of EmbeddedFile, for one source to include.
 function(embed_folder name folder source)
@@ -100,7 +100,7 @@ embed_folder(python_files runners/host/python runners/host/testing/command.cpp)
 embed_folder(dashboard_files app/dashboard/web app/dashboard/files.cpp)
 
 add_executable(paddock app/main.cpp)
-target_link_libraries(paddock PRIVATE app CLI11::CLI11)
+target_link_libraries(paddock PRIVATE app)
 
 find_package(GTest)
 if(GTest_FOUND)

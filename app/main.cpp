@@ -8,6 +8,7 @@
 #include "app/case.hpp"
 #include "app/commands.hpp"
 #include "app/exit.hpp"
+#include "app/operator/command_line.hpp"
 #include "base/system/memory.hpp"
 #include "base/system/process.hpp"
 #include "runners/host/worker/control.hpp"
@@ -133,11 +134,15 @@ int run_command_line(int count, char** arguments) {
   case_runner->add_flag("--derived", one_case.derived, "Judge it as a derived case, which may be invalid");
   case_runner->add_option("LINE", one_case.line, "The case")->required();
 
+  std::function<int()> chosen;
+  add_operator_commands(line, chosen);
+
   try {
     line.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return line.exit(error) == 0 ? success : bad_usage;
   }
+  if (chosen) return chosen();
   if (*server) return serve(config);
   if (*runner) return run_runner(config);
   if (*run) return run_locally(local);
