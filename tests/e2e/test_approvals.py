@@ -5,7 +5,7 @@ import pytest
 from harness.scenery import CONFIG, OUTSIDER, WRITER
 from harness.waiting import await_check, eventually
 from standin import Gitlink
-from standin.calls import LIST_REVIEWS
+from standin.calls import LIST_PULLS, LIST_REVIEWS
 from standin.faults import FOREVER, bad_gateway
 
 CHECK = "Check approval"
@@ -160,3 +160,20 @@ def test_it_fails_closed_while_reviews_cannot_be_read(github, server, repo):
 def test_a_file_too_large_to_search_sets_its_rules_off(server, repo):
     pull = repo.open_pull(OUTSIDER, {"table.cc": "0, 1, 2, 3\n" * 1_600_000})
     assert "`table.cc` is too large to search" in await_check(pull, CHECK, "failure").summary
+
+
+@pytest.mark.server(timers={"recover-seconds": 0.3})
+def test_a_round_in_which_nothing_has_changed_costs_no_quota_and_no_fetch(github, server, repo):
+    github.teams["acme/core"] = {"dave": "active"}
+    pull = repo.open_pull(OUTSIDER, API)
+    pull.review("dave")
+    await_check(pull, CHECK, "success")
+
+    def await_rounds():
+        goal = len(github.calls(LIST_PULLS)) + 3
+        eventually(lambda: len(github.calls(LIST_PULLS)) >= goal, "three rounds")
+        return len(github.log), len(repo.git_requests)
+
+    (start, fetches), (end, later_fetches) = await_rounds(), await_rounds()
+    paid = [call for call in github.log[start:end] if not call.needs_jwt and call.status not in (304, None)]
+    assert (paid, later_fetches) == ([], fetches)

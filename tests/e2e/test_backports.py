@@ -1,7 +1,9 @@
 """`/cherry-pick`, its label, and `/revert`."""
 
+import random
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -215,3 +217,30 @@ def test_a_backport_runs_unasked_and_meets_the_template_with_the_originals_words
     await_check(backport, "PR template", "success")
     await_check(backport, "Paddock", "success")
     assert backport.said_on("welcome") == []
+
+
+@pytest.mark.github(tls={})
+def test_a_large_change_is_pushed_over_https(server, repo):
+    files = {"table.txt": random.Random(1).randbytes(2_000_000).hex()}
+    pull = repo.open_pull(WRITER, files)
+    pull.merge()
+    server.ask(pull, f"/cherry-pick {RELEASE}", WRITER)
+    assert [diff(backport) == files for backport in opened(repo)] == [True]
+
+
+@pytest.mark.server(timers={"poll-seconds": 0.5, "recover-seconds": 0.5})
+def test_kills_at_random_moments_lose_and_repeat_nothing(server, repo):
+    repo.push({CONFIG: "welcome: Hello\ntemplate: [{heading: Why}]\n"})
+    chance, pulls = random.Random(1), []
+    for _ in range(6):
+        pulls.append(pull := repo.open_pull(WRITER))
+        pull.comment(f"/cherry-pick {RELEASE}")
+        eventually(lambda pull=pull: pull.said_on("welcome"), "the welcome")
+        pull.merge("squash")
+        time.sleep(chance.uniform(0, 0.3))
+        server.crash_and_restart()
+    eventually(lambda: all(pull.said_on("pick") for pull in pulls), "every answer", 40)
+    assert sorted(backport.title for backport in opened(repo)) == sorted(f"[{RELEASE}] {pull.title}" for pull in pulls)
+    for pull in repo.pulls.values():
+        topics = [reply.topic for reply in pull.replies]
+        assert len(topics) == len(set(topics))
