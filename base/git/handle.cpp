@@ -13,6 +13,8 @@ void initialise() {
   std::call_once(once, [] {
     git_libgit2_init();
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, static_cast<ssize_t>(32 << 20));
+    // Objects are hashed as they arrive, and zlib finds later damage. Hashing each read again took 40% of a large diff.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
   });
 }
 
