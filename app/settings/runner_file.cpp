@@ -97,6 +97,8 @@ void read_folders(SettingsReader& reader, const Node* node, host::Settings& host
     } else if (path == "/" || is_within(path, fs::weakly_canonical(host.work)) ||
                std::ranges::count(host.private_folders, path) > 0) {
       reader.error(*name, "this would show jobs the runner's own files", "share a folder that holds nothing else");
+    } else if (path == "/dev" || is_within(path, "/proc")) {
+      reader.error(*name, "each sandbox has its own /dev and /proc", "remove this; a job gets its cards' nodes anyway");
     } else if (!host.offer.sandboxed && host.offer.takes_forks) {
       reader.error(*name, "with no sandbox, nothing could keep a fork's job from writing here",
                    "remove `folders`, or `forks: true`");

@@ -44,6 +44,7 @@ TEST_F(RunnerFile, AFolderThatWouldShowTheRunnersFilesIsRefused) {
   };
   for (const char* path : {"/", ".", "work", "work/mirrors"})
     EXPECT_THAT(problem(fmt::format("folders: [{}]", path)), HasSubstr("the runner's own files")) << path;
+  EXPECT_THAT(problem("folders: [/proc]"), HasSubstr("its own /dev and /proc"));
   EXPECT_THAT(problem("folders: [ccache]"), HasSubstr("no such folder"));
   fs::create_directory(folder.path / "ccache");
   EXPECT_EQ(problem("folders: [ccache]"), "");

@@ -128,7 +128,7 @@ struct Simulation : Scheduling, testing::WithParamInterface<int> {
     std::map<std::int64_t, int> ends;  // By job.
   };
 
-  int below(int limit) { return static_cast<int>(random() % limit); }
+  int below(std::size_t limit) { return static_cast<int>(random() % limit); }
 
   void open_pull() {
     constexpr std::array sizes{0, 0, 1, 1, 1, 1, 1, 1, 2, 2, 4, all};
@@ -148,7 +148,7 @@ struct Simulation : Scheduling, testing::WithParamInterface<int> {
       ++deaths;
     }
     if (below(1000) == 0)
-      host.offer.withdrawn.push_back({host.offer.cards.at(below(std::ssize(host.offer.cards))), "sick"});
+      host.offer.withdrawn.push_back({host.offer.cards.at(below(host.offer.cards.size())), "sick"});
     if (below(50) == 0) host.offer.withdrawn.clear();
     host.offer.checking.clear();
     std::erase_if(host.ends, [&](const auto& running) {

@@ -64,7 +64,7 @@ Result<std::shared_ptr<Fleet::Session>> Fleet::greet(ChannelPtr channel, const s
     part_with(runner, "it has connected again");
   }
   spdlog::info("runner {} has connected", printable(hello.offer.name));
-  const auto session = sessions_[runner] =
+  auto session = sessions_[runner] =
       std::make_shared<Session>(Session{runner, std::move(channel), hello.instance, {.group = hello.offer.group}});
   offline_since_.erase(runner);
   take_offer(*session, std::move(hello.offer));
