@@ -147,8 +147,7 @@ struct Simulation : Scheduling, testing::WithParamInterface<int> {
       for (const auto& [job, when] : std::exchange(host.ends, {})) add(tickets.at(job));
       ++deaths;
     }
-    if (below(1000) == 0)
-      host.offer.withdrawn.push_back({host.offer.cards.at(below(host.offer.cards.size())), "sick"});
+    if (below(1000) == 0) host.offer.withdrawn.push_back({host.offer.cards.at(below(host.offer.cards.size())), "sick"});
     if (below(50) == 0) host.offer.withdrawn.clear();
     host.offer.checking.clear();
     std::erase_if(host.ends, [&](const auto& running) {
