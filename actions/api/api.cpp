@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "actions/meters.hpp"
 #include "base/net/url.hpp"
 #include "base/text/text.hpp"
 
@@ -37,6 +38,17 @@ Error refusal(const net::Response& response, std::optional<Duration> rate_limit)
           .transient = rate_limit || response.status >= 500 || response.status == 401,
           .retry_after = rate_limit.value_or(0ms),
           .status = response.status};
+}
+
+void count(db::Id installation, const net::Response& response) {
+  meters().calls.add({{"status", std::to_string(response.status)}}, 1);
+  const auto show = [&](Meter& meter, std::string_view header) {
+    if (const std::string value = response.headers.get(header); !value.empty())
+      meter.set({{"installation", std::to_string(installation)}}, std::strtod(value.c_str(), nullptr));
+  };
+  show(meters().quota, "x-ratelimit-limit");
+  show(meters().quota_left, "x-ratelimit-remaining");
+  show(meters().quota_reset, "x-ratelimit-reset");
 }
 
 net::Headers api_headers() {
@@ -162,6 +174,7 @@ Task<Result<Page>> Api::send(db::Id installation, Call call) {
   if (cached) request.headers["if-none-match"] = cached->etag;
 
   CO_TRY_SET(const net::Response response, co_await authenticated(installation, std::move(request)));
+  count(installation, response);
   const auto rate_limit = budget.record(key, response, github_time());
   if (response.status == 304 && cached) co_return Page{parse_json(cached->body).value(), cached->next_page};
   if (response.status / 100 != 2) co_return std::unexpected(refusal(response, rate_limit));

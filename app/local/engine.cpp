@@ -7,6 +7,7 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "app/exit.hpp"
+#include "app/operator/upkeep.hpp"
 #include "app/settings/reader.hpp"
 #include "app/settings/runner_file.hpp"
 #include "base/net/url.hpp"
@@ -94,6 +95,7 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   const db::Logs logs{data};
   db::Stashes stashes{*database, data};
   stashes.sweep();
+  tidy_local_data(*database, data, !continues_last_run);
   actions::MirrorStore store{loop, workers, data, git_url, {}};
   LocalOrigin origin{store, checkout, std::move(secrets), std::move(variables)};
   dispatch::Runs runs{*database, origin, nullptr};

@@ -65,6 +65,7 @@ Task<Response> answer_from_state(Routes& routes, net::Request request, std::stri
   static const RE2 log_path{R"(/api/v1/jobs/(\d+)/log)"};
   static const RE2 artifact_path{R"(/api/v1/artifacts/(\w+))"};
   if (path == "/healthz") co_return health(routes);
+  if (path == "/metrics") co_return routes.metrics.answer(request);
   if (path == protocol::connect_path) co_return connect_runner(routes, request);
   if (std::string blob; RE2::FullMatch(path, artifact_path, &blob)) co_return send_artifact(routes, blob);
   if (db::Id job = 0; RE2::FullMatch(path, log_path, &job)) co_return send_log(routes, job, query);

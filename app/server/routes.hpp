@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/operator/metrics.hpp"
 #include "bot/events/intake.hpp"
 #include "runners/dispatch/fleet/fleet.hpp"
 
@@ -14,6 +15,7 @@ struct Routes {
   dispatch::Fleet& fleet;
   db::Stashes& stashes;
   const db::Logs& logs;
+  Metrics& metrics;
   std::string runner_token;
 };
 

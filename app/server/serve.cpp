@@ -7,6 +7,7 @@
 
 #include "app/commands.hpp"
 #include "app/exit.hpp"
+#include "app/operator/upkeep.hpp"
 #include "app/server/routes.hpp"
 #include "app/settings/server_file.hpp"
 #include "base/system/memory.hpp"
@@ -27,6 +28,7 @@ void allow_many_files() {
 
 Result<> start(const fs::path& config) {
   TRY_SET(const ServerSettings settings, read_server_file(config));
+  use_log_format(settings.log_format);
   TRY_SET(const File claim, claim_folder(settings.data));
   TRY_SET(const auto database, db::Database::open(settings.data / db::file_name, db::Database::Survives::power_loss));
   allow_many_files();
@@ -57,7 +59,8 @@ Result<> start(const fs::path& config) {
       [&](const db::Run& run, const db::Job& job) { return waits.explain({job.runs_on, run.fork}); });
   bot::Context context{*database, api, outbox, mirrors, runs, origin, inbox, workers.get_executor(), settings.bot};
   bot::Intake intake{context};
-  Routes routes{context, intake, fleet, stashes, logs, settings.runner_token};
+  Metrics metrics{*database, runs, settings.data, settings.metrics_token};
+  Routes routes{context, intake, fleet, stashes, logs, metrics, settings.runner_token};
 
   asio::signal_set signals{state, SIGINT, SIGTERM};
   signals.async_wait([](const auto&, int) { leave(success); });
@@ -68,6 +71,8 @@ Result<> start(const fs::path& config) {
       store.sweep();
     });
   });
+  spawn_repeating(loop, settings.sweep_pause,
+                  [&] { return keep_within(settings.retention, *database, settings.data, workers.get_executor()); });
   spawn_repeating(loop, 2s, [] { return as_task(give_back_memory); });
   const auto address =
       net::start_server(network.get_executor(), settings.http, std::bind_front(&Routes::answer, &routes));

@@ -73,14 +73,22 @@ void read_github(SettingsReader& reader, const Node* node, ServerSettings& setti
 }
 
 void read_timers(SettingsReader& reader, const Node* node, ServerSettings& settings) {
-  const Node* timers =
-      reader.mapping(node, {"poll-seconds", "recover-seconds", "wait-seconds", "no-runner-seconds", "request-seconds"});
+  const Node* timers = reader.mapping(node, {"poll-seconds", "recover-seconds", "wait-seconds", "no-runner-seconds",
+                                             "request-seconds", "sweep-seconds"});
   const auto read = [&](std::string_view key, Duration& value) { value = reader.seconds(child(timers, key), value); };
   read("poll-seconds", settings.bot.poll);
   read("recover-seconds", settings.bot.recover);
   read("wait-seconds", settings.bot.wait);
   read("no-runner-seconds", settings.unmatched_limit);
   read("request-seconds", settings.http.request_limit);
+  read("sweep-seconds", settings.sweep_pause);
+}
+
+void read_retention(SettingsReader& reader, const Node* node, db::Retention& limits) {
+  const Node* retention = reader.mapping(node, {"days", "max-gib"});
+  if (const auto days = reader.integer(child(retention, "days"), 1, 36500)) limits.age = 24h * *days;
+  if (const auto gib = reader.number(child(retention, "max-gib"), 0.001, 1e6))
+    limits.bytes = static_cast<std::int64_t>(*gib * (1 << 30));
 }
 
 }  // namespace
@@ -88,8 +96,8 @@ void read_timers(SettingsReader& reader, const Node* node, ServerSettings& setti
 Result<ServerSettings> read_server_file(const fs::path& file) {
   TRY_SET(SourceFile source, read_source(file));
   SettingsReader reader{std::move(source)};
-  const Node* root = reader.mapping(
-      reader.root(), {"listen", "tls", "public-url", "data", "secrets-key-file", "github", "runners", "timers"});
+  const Node* root = reader.mapping(reader.root(), {"listen", "tls", "public-url", "data", "secrets-key-file", "github",
+                                                    "runners", "timers", "retention", "metrics", "log-format"});
   ServerSettings settings;
   read_listen(reader, child(root, "listen"), settings.http);
   read_tls(reader, child(root, "tls"), settings.http);
@@ -101,6 +109,10 @@ Result<ServerSettings> read_server_file(const fs::path& file) {
   settings.runner_token = reader.token(reader.required(runners, "token-file", "token-file: runner.token"));
   settings.lease = reader.seconds(child(runners, "lease-seconds"), settings.lease);
   read_timers(reader, child(root, "timers"), settings);
+  read_retention(reader, child(root, "retention"), settings.retention);
+  const Node* metrics = reader.mapping(child(root, "metrics"), {"token-file"});
+  settings.metrics_token = reader.token(child(metrics, "token-file"));
+  if (reader.choice(child(root, "log-format"), {"text", "json"}) == "json") settings.log_format = LogFormat::json;
   TRY(reader.verdict());
   return settings;
 }

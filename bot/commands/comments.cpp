@@ -1,5 +1,6 @@
 #include "bot/commands/comments.hpp"
 
+#include "actions/meters.hpp"
 #include "actions/reruns/run_reader.hpp"
 #include "base/text/markdown.hpp"
 #include "bot/builds/pulls.hpp"
@@ -185,6 +186,8 @@ Task<Result<>> on_comment(Context& context, Event event) {
   if (gathered) reading = Reading{std::move(request.pull), std::move(runs)};
   // The comment is decided, so a call that must wait does not hold up the next comment.
   if (!co_await advance_wishes(context, event.repository, comment.pull, std::move(reading))) look_later();
+  if (!comment.refused && std::ranges::count(commands, "re-run", &Command::name) > 0)
+    actions::meters().rerun_latency.add({}, std::chrono::duration<double>{now() - event.received_at}.count());
   co_return Result<>{};
 }
 

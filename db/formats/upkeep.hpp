@@ -5,6 +5,9 @@
 namespace paddock::db::formats {
 
 inline constexpr std::string_view upkeep = R"sql(
+CREATE TABLE dropped (kind TEXT, id INT, PRIMARY KEY (kind, id)) STRICT, WITHOUT ROWID;
+CREATE INDEX case_failures_of_job ON case_failures (job);
+CREATE INDEX stashes_of_job ON stashes (job);
 )sql";
 
 }  // namespace paddock::db::formats
