@@ -1,17 +1,16 @@
 """Sends a large artifact and a large log through a server and a sandboxed runner, and watches their memory."""
 
 import contextlib
-import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.paddock import Runner, Server
-from harness.process import BINARY, memory_mib
 from harness.scenery import WRITER, job, say, uses, workflow
 from harness.waiting import await_said, eventually
+from memory import worker_peaks
 from standin import AppKey, GitHub, Pull
 from standin.webhooks import connect
 
@@ -60,29 +59,13 @@ def log(size: int) -> Transfer:
     return Transfer(f"{size / 10**9:g} GB log", jobs, verify)
 
 
-def descendants(pid: int) -> Iterator[int]:
-    with contextlib.suppress(OSError):  # It has just ended.
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in map(int, children.read_text().split()):
-                yield child
-                yield from descendants(child)
-
-
-def worker_peaks(runner: Runner) -> Iterator[float]:
-    """Of the runner's processes that are Paddock itself, wherever the sandbox has put the binary."""
-    for pid in descendants(runner.pid):
-        with contextlib.suppress(OSError):
-            if os.path.samefile(f"/proc/{pid}/exe", BINARY):
-                yield memory_mib(pid, "VmHWM")
-
-
 def watch_workers(runner: Runner, pull: Pull) -> float:
     """Returns their peak, once the run has passed."""
     peak = 0.0
 
     def ended() -> bool:
         nonlocal peak
-        peak = max([peak, *worker_peaks(runner)])
+        peak = max([peak, *worker_peaks(runner.pid)])
         return "Paddock" in pull.checks and pull.checks["Paddock"].completed
 
     eventually(ended, "the run to end", DEADLINE_SECONDS)

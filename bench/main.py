@@ -7,9 +7,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import approvals
+import fleet
 import large_files
 import local_runs
 import rerun_latency
+import test_matrix
 
 # Each part prints its figures, and returns its targets with whether each was met.
 Part = Callable[[Path, argparse.Namespace], dict[str, bool]]
@@ -18,16 +21,24 @@ PARTS: dict[str, Part] = {
     "rerun": lambda folder, options: rerun_latency.report(folder, options.samples or 20, options.only),
     "local": lambda folder, options: local_runs.report(folder, options.samples or 7),
     "large": lambda folder, options: large_files.report(folder, options.scale),
+    "fleet": lambda folder, options: fleet.report(folder, options.samples or 500, options.scale),
+    "tests": lambda folder, options: test_matrix.report(folder, options.samples or 3, options.scale),
+    "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="Exits 1 if a target is missed.")
-    about_parts = "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log"
+    about_parts = (
+        "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log; "
+        "fleet: assigning cards, with many runners and jobs; tests: paddock/test beside pytest-xdist; "
+        "approvals: approval rules on a large pull request"
+    )
     parser.add_argument("--part", choices=PARTS, action="append", help=f"{about_parts} (default: all)")
-    parser.add_argument("--samples", type=int, help="for each timing (default: 20 in rerun, 7 in local)")
+    about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, 5 in approvals)"
+    parser.add_argument("--samples", type=int, help=about_samples)
     parser.add_argument("--only", choices=rerun_latency.BOTS, help="in rerun, time one bot alone")
-    parser.add_argument("--scale", type=float, default=1, help="in large, multiply the sizes by this")
+    parser.add_argument("--scale", type=float, default=1, help="in large, fleet and tests, multiply the sizes by this")
     options = parser.parse_args()
     if options.samples is not None and options.samples < 1:
         parser.error("--samples must be at least 1")
