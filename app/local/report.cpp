@@ -6,6 +6,7 @@
 #include "base/text/text.hpp"
 #include "base/text/unicode.hpp"
 #include "runners/dispatch/cases/render.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 
 namespace paddock::app {
 namespace {
@@ -86,6 +87,13 @@ int Report::finish(db::Database& database, std::span<const db::Job> jobs) const 
                               {"flaky", totals.flaky},
                               {"skipped", totals.skipped}};
   }
+  const auto coverage = jobs.empty() ? std::nullopt : db::find_coverage(database, jobs.front().run);
+  const bool lacks_coverage = coverage && coverage->state == db::CoverageVerdict::State::failed;
+  if (coverage) {
+    text += fmt::format("Coverage {}: {}\n", Json(coverage->state).get<std::string>(), printable(coverage->title));
+    for (const auto& missed : Json::parse(coverage->missed).get<std::vector<protocol::Annotation>>())
+      text += fmt::format("  {}:{}: {}\n", printable(missed.file), missed.line, missed.message);
+  }
   text += fmt::format("Jobs: {} succeeded, {} did not, {} skipped.", count(Conclusion::success), failed,
                       count(Conclusion::skipped));
   if (unplaced > 0) text += fmt::format(" {} could not run on this host.", unplaced);
@@ -93,7 +101,7 @@ int Report::finish(db::Database& database, std::span<const db::Job> jobs) const 
   if (std::ranges::any_of(jobs, [](const auto& job) { return job.spoils_run() && !job.key.empty(); }))
     text += "\n`paddock rerun` runs what failed again on the same files; after an edit, use `paddock run`.";
   note(text);
-  const bool passed = failed == 0 && !nothing_ran;
+  const bool passed = failed == 0 && !nothing_ran && !lacks_coverage;
   const auto conclusion = passed ? "success" : count(Conclusion::failure) == 0 && failed > 0 ? "cancelled" : "failure";
   if (json_) write(stdout, dump_json({{"conclusion", conclusion}, {"jobs", list}}) + "\n");
   return passed ? success : finding;

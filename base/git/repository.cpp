@@ -92,6 +92,17 @@ Result<std::vector<SourceFile>> Repository::read_folder(const std::string& commi
   return files;
 }
 
+Result<Strings> Repository::paths_in(const std::string& commit) const {
+  TRY_SET(const Tree tree, find_tree(repository_.get(), commit));
+  Strings paths;
+  const auto add = [](const char* folder, const git_tree_entry* entry, void* list) {
+    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) static_cast<Strings*>(list)->push_back(std::string{folder} + git_tree_entry_name(entry));
+    return 0;
+  };
+  TRY(check(git_tree_walk(tree, GIT_TREEWALK_PRE, add, &paths)));
+  return paths;
+}
+
 Result<Strings> Repository::changed_paths(const std::string& from, const std::string& to) const {
   TRY_SET(const Tree before, find_tree(repository_.get(), from));
   TRY_SET(const Tree after, find_tree(repository_.get(), to));

@@ -64,6 +64,7 @@ class Repository {
   // The files directly in a folder; none if there is no such folder.
   Result<std::vector<SourceFile>> read_folder(const std::string& commit, const std::string& folder) const;
 
+  Result<Strings> paths_in(const std::string& commit) const;
   Result<Strings> changed_paths(const std::string& from, const std::string& to) const;
   // What a head has changed since it parted from a base, as a pull request shows it.
   Result<std::vector<FileChange>> changes(const std::string& base, const std::string& head, bool with_lines) const;

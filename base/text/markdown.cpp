@@ -44,6 +44,11 @@ std::string code_list(std::span<const std::string> texts, std::size_t most) {
   return join(shown, ", ") + (texts.size() > most ? fmt::format(" and {} more", texts.size() - most) : "");
 }
 
+std::string cell(std::string text) {
+  RE2::GlobalReplace(&text, R"(\|)", "¦");
+  return code(text);
+}
+
 std::string code_block(std::string_view text) {
   const std::string lines = without_controls(text);
   return fmt::format("{0}text\n{1}{2}{0}\n", fence_around(lines, 3), lines, lines.ends_with('\n') ? "" : "\n");

@@ -10,6 +10,9 @@ namespace paddock::markdown {
 // On one line, and cut short if long.
 std::string code(std::string_view text);
 
+// The same within a table, where even in code a bar would end the cell.
+std::string cell(std::string text);
+
 // As code, between commas; only the first few of many.
 std::string code_list(std::span<const std::string> texts, std::size_t most);
 

@@ -6,6 +6,7 @@
 #include "base/text/markdown.hpp"
 #include "db/github.hpp"
 #include "runners/dispatch/cases/render.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 #include "runners/dispatch/policy_checks.hpp"
 #include "runners/dispatch/waivers.hpp"
 
@@ -77,7 +78,7 @@ std::string list_waived(const std::vector<Job>& jobs, const Waivers& waivers) {
   return list;
 }
 
-Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waivers) {
+Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waivers, const std::optional<Check>& coverage) {
   const auto finished = std::ranges::count(jobs, Job::Status::done, &Job::status);
   const auto failed = std::ranges::count_if(jobs, &Job::spoils_run);
   Check check{.summary = fmt::format("Testing {}.\n\n{}{}", run.tested_commit, list_failures(jobs),
@@ -92,6 +93,10 @@ Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waiver
     const bool only_cancelled = std::ranges::count(jobs, Job::Conclusion::failure, &Job::conclusion) == 0;
     check.state = only_cancelled ? State::cancelled : State::failure;
     check.title = fmt::format("{} of {} jobs did not pass", failed, jobs.size());
+  } else if (coverage && coverage->state > State::success) {
+    check.state = State::failure;
+    check.title = "Coverage did not pass";
+    check.summary += markdown::code(coverage->title) + "\n";
   } else if (run.needs_review && !run.reviewed) {
     check.state = run.state == Run::State::retired ? State::cancelled : State::in_progress;
     check.title = "Waiting for an approving review";
@@ -175,6 +180,10 @@ std::vector<Check> Checks::contributions(const Run& run, const std::string& name
     checks.push_back(std::move(*summary));
     worth_showing = true;
   }
+  if (auto coverage = name == coverage_check ? coverage_check_of(database_, run) : std::nullopt) {
+    checks.push_back(std::move(*coverage));
+    worth_showing = true;
+  }
   for (const Job& job : db::latest_jobs_named(database_, run.id, name)) {
     Check& check = checks.emplace_back(of_job(run, job));
     const Waivers waivers{database_, run};
@@ -255,7 +264,7 @@ std::optional<Check> Checks::of_run(const Run& run) {
   // A push that starts nothing must not show green on a head whose pull request has yet to run.
   if (run.kind == Run::Kind::push && jobs.empty()) return std::nullopt;
   if (!run.tested_commit.empty()) {
-    Check check = sum_up(run, jobs, {database_, run});
+    Check check = sum_up(run, jobs, {database_, run}, coverage_check_of(database_, run));
     if (check.state != State::in_progress) check.summary += "\n" + operator_table(database_, jobs, max_table_bytes);
     return check;
   }

@@ -5,6 +5,7 @@
 #include "base/crypto.hpp"
 #include "base/text/unicode.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -73,11 +74,13 @@ void Runs::change(db::Id run, const Work& work) {
     Progress progress = progress_of(id, consequences);
     first(progress);
     progress.advance();
+    const bool has_new_coverage = judge_coverage(database_, progress.tree());
     if (std::ranges::all_of(progress.tree().children(0), [](const Job* root) { return root->status == Status::done; }))
       fixed_.erase(id);
     if (checks_ == nullptr) return;
     const Run& changed = progress.tree().run();
     checks_->refresh(changed.repository, changed.sha, std::string{summary_check});
+    if (has_new_coverage) show_check(changed.repository, changed.sha, std::string{coverage_check});
     for (const auto& name : progress.changed_names()) checks_->refresh(changed.repository, changed.sha, name);
   };
   database_.transaction([&] {
@@ -196,6 +199,7 @@ void Runs::cancel_all(const Run& run, const std::string& why, bool forced) {
 
 void Runs::follow_waivers(const Run& run) {
   if (run.state == Run::State::active) change(run.id, [](Progress& progress) { progress.follow_waivers(); });
+  show_check(run.repository, run.sha, std::string{coverage_check});
 }
 
 void Runs::show_check(db::Id repository, const std::string& sha, const std::string& name) {

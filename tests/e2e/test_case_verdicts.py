@@ -167,6 +167,7 @@ def test_checks_show_operators_by_device(server, start_runner, repo):
     lines = 'numpy.abs(Tensor([2],"float32"), )\nnumpy.reshape(Tensor([2],"float32"), list[3,], )\n'
     step = uses("paddock/test@v1", framework="tensor", run="/usr/bin/python3", cases="cases.txt")
     pull = repo.open_pull(WRITER, {"cases.txt": lines} | workflow(job("test", uses("checkout"), step)))
-    table = "| Operator | cpu (not compared) |\n|---|---|\n| `numpy.reshape` | ❌ 1 of 1 failed |\n| `numpy.abs` | ✅ 1 |"
+    table = "| Operator | cpu (not compared) |\n|---|---|\n"
+    table += "| `numpy.reshape` | ❌ 1 of 1 failed |\n| `numpy.abs` | ✅ 1 |"
     assert table in await_check(pull, "test", "failure").summary
     assert table in await_check(pull, "Paddock", "failure").summary

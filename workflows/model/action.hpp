@@ -21,7 +21,9 @@ struct ActionRef {
     cache_restore,
     cache_save,
     test,
-    results
+    results,
+    coverage,
+    benchmark
   };
 
   Kind kind = Kind::local;  // All but the first two are built in.

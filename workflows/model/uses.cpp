@@ -46,7 +46,9 @@ const BuiltInInputs* built_in_inputs(ActionRef::Kind kind) {
       {Kind::cache_save, inputs("path key enablecrossosarchive upload-chunk-size", "path key", "")},
       {Kind::test, inputs("framework run working-directory workers case-timeout suite cases derive reference mapping",
                           "framework run", "")},
-      {Kind::results, inputs("files", "files", "")}};
+      {Kind::results, inputs("files", "files", "")},
+{Kind::coverage, inputs("files min-patch name exclude", "files", "")},
+{Kind::benchmark, inputs("run max-slowdown file name working-directory", "run", "")}};
   const auto found = all.find(kind);
   return found == all.end() ? nullptr : &found->second;
 }
@@ -106,6 +108,14 @@ void check_test_inputs(WorkflowReader& reader, const Node& uses, const Node& wit
   }
 }
 
+void check_range(WorkflowReader& reader, const Node* node, double least, double most) {
+  double value = least;
+  if (node == nullptr || is_computed(node)) return;
+  const std::string_view text = trim(node->text);
+  if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || !(value >= least && value <= most))
+    reader.error(*node, fmt::format("this must be a plain number from {} to {}", least, most));
+}
+
 std::map<std::string, Position> places_of_keys(const Node* node) {
   std::map<std::string, Position> places;
   if (node == nullptr) return places;
@@ -127,6 +137,8 @@ void read_action_use(WorkflowReader& reader, const Node& node, const Place& plac
     if (const auto* known = built_in_inputs(action->kind); known != nullptr && !is_computed(with))
       step.with = read_built_in_inputs(reader, uses, with, *known);
     if (action->kind == ActionRef::Kind::test && with != nullptr) check_test_inputs(reader, uses, *with);
+    if (action->kind == ActionRef::Kind::coverage) check_range(reader, yaml::child(with, "min-patch"), 0, 100);
+    if (action->kind == ActionRef::Kind::benchmark) check_range(reader, yaml::child(with, "max-slowdown"), 1, 1000);
   } else if (action.error().malformed) {
     reader.error(uses, fmt::format("{} does not name an action", shown), action.error().hint);
   } else {

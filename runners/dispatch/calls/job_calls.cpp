@@ -49,7 +49,7 @@ Task<Answer> JobCalls::answer(Call call, bool runner_is_exposed) {
       Caller caller{*job, db::find_run(database_, job->run).value(), runner_is_exposed, std::move(call.bytes)};
       result =
           co_await route<ExchangeCases, GetCredentials, WriteBlob, ReadBlob, GetCommit, SaveArtifact, ListArtifacts,
-                         FindCache, SaveCache, DropCache, OpenSuite, AddCases, CloseSuite>(caller, call);
+                         FindCache, SaveCache, DropCache, OpenSuite, AddCases, CloseSuite, AddCoverage, GetBaseline, SaveBaseline>(caller, call);
       answer.bytes = std::move(caller.bytes);
     }
   } catch (const std::exception& error) {

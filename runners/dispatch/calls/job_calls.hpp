@@ -5,6 +5,7 @@
 #include "db/stashes.hpp"
 #include "runners/dispatch/runs.hpp"
 #include "runners/protocol/cases.hpp"
+#include "runners/protocol/measures.hpp"
 
 namespace paddock::dispatch {
 
@@ -51,6 +52,12 @@ class JobCalls {
   Task<Result<protocol::Nothing>> handle(Caller& caller, protocol::AddCases request);
   Task<Result<protocol::ExchangeCases::Reply>> handle(Caller& caller, protocol::ExchangeCases request);
   Task<Result<protocol::CloseSuite::Reply>> handle(Caller& caller, protocol::CloseSuite request);
+
+  // In measures.cpp.
+  Task<Result<protocol::AddCoverage::Reply>> handle(Caller& caller, protocol::AddCoverage request);
+  Task<Result<protocol::GetBaseline::Reply>> handle(Caller& caller, protocol::GetBaseline request);
+  Task<Result<protocol::Nothing>> handle(Caller& caller, protocol::SaveBaseline request);
+  Task<std::string> base_for_coverage(db::Run run);
 
   Executor loop_;
   Executor workers_;

@@ -1,7 +1,5 @@
 #include "runners/dispatch/cases/render.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "base/text/markdown.hpp"
 #include "base/text/unicode.hpp"
 
@@ -41,9 +39,6 @@ std::string cell(const Totals& totals) {
   if (totals.skipped > 0) text += fmt::format(", {} skipped", totals.skipped);
   return text;
 }
-
-// Even within code, a bar would end the cell.
-std::string in_table(const std::string& text) { return markdown::code(boost::replace_all_copy(text, "|", "¦")); }
 
 }  // namespace
 
@@ -111,7 +106,7 @@ std::string operator_table(db::Database& database, std::span<const db::Job> jobs
   for (const bool failing : {true, false}) {
     for (const auto& [name, cells] : operators) {
       if (std::ranges::any_of(cells, [](const auto& one) { return one.second.failed > 0; }) != failing) continue;
-      std::string row = fmt::format("| {} |", in_table(name));
+      std::string row = fmt::format("| {} |", markdown::cell(name));
       for (const auto& column : columns)
         row += fmt::format(" {} |", cells.contains(column) ? cell(cells.at(column)) : "");
       if (left_out > 0 || table.size() + row.size() > max_bytes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runners/dispatch/cases/attempts.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 #include "workflows/expression/expression.hpp"
 #include "workflows/plan/calls.hpp"
 
@@ -217,7 +218,7 @@ void Progress::overshadow_earlier(const Job& row) {
 }
 
 void Progress::restart(Job& row, bool may_keep_passes) {
-  if (!row.is_call) queue_cases_again(database_, row, may_keep_passes);
+  if (!row.is_call) queue_cases_again(database_, row, may_keep_passes && !lacks_coverage(database_, tree_, row));
   if (row.status == Status::waiting) return;
   if (!row.is_call) {
     Job next = another_of(row);
@@ -266,7 +267,7 @@ void Progress::restart_dependents(const Job& row, const std::function<bool(const
 }
 
 void Progress::requeue(Job& job, const std::string& why) {
-  queue_cases_again(database_, job, true);
+  queue_cases_again(database_, job, !lacks_coverage(database_, tree_, job));
   Job next = another_of(job);
   next.tolerated = job.tolerated;
   next.leg = job.leg;

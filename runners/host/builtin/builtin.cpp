@@ -23,6 +23,14 @@ Result<int> Invocation::number(std::string_view name, int otherwise) const {
   return value;
 }
 
+Result<double> Invocation::decimal(std::string_view name, double otherwise, std::pair<double, double> range) const {
+  const std::string given = text(name, std::to_string(otherwise));
+  double value = -1;
+  const auto* end = std::from_chars(given.data(), given.data() + given.size(), value).ptr;
+  if (end == given.data() + given.size() && value >= range.first && value <= range.second) return value;
+  return fail("{} must be a plain number from {} to {}, not {}", name, range.first, range.second, quote(given));
+}
+
 Builtin find_builtin(workflows::ActionRef::Kind kind) {
   using Kind = workflows::ActionRef::Kind;
   switch (kind) {
@@ -34,6 +42,8 @@ Builtin find_builtin(workflows::ActionRef::Kind kind) {
     case Kind::cache_save: return save_cache;
     case Kind::test: return run_tests;
     case Kind::results: return read_results;
+    case Kind::coverage: return report_coverage;
+    case Kind::benchmark: return run_benchmarks;
     case Kind::local:
     case Kind::remote: break;
   }

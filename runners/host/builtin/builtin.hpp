@@ -19,6 +19,7 @@ struct Invocation {
   std::string text(std::string_view name, std::string otherwise = {}) const;
   Result<bool> flag(std::string_view name, bool otherwise) const;
   Result<int> number(std::string_view name, int otherwise) const;  // 0 or more.
+  Result<double> decimal(std::string_view name, double otherwise, std::pair<double, double> range) const;
 };
 
 using Builtin = Result<> (*)(Invocation&);
@@ -34,6 +35,8 @@ Result<> save_cache(Invocation& step);
 Result<> restore_and_save_cache(Invocation& step);
 Result<> run_tests(Invocation& step);
 Result<> read_results(Invocation& step);
+Result<> report_coverage(Invocation& step);
+Result<> run_benchmarks(Invocation& step);
 
 // Checks a commit out in the folder, which is emptied first unless it is a clone whose untracked files are to be kept.
 Result<protocol::GetCommit::Reply> fetch_into(JobState& job, const protocol::GetCommit& wanted, const fs::path& folder,

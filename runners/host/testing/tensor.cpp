@@ -5,8 +5,6 @@
 namespace paddock::testing {
 namespace {
 
-constexpr std::size_t max_list_bytes = std::size_t{2} << 30;
-
 class Tensor final : public Framework {
  public:
   Tensor(Setup setup, Comparison comparison, std::string patterns, tensor::Variants variants)
@@ -20,7 +18,7 @@ class Tensor final : public Framework {
     TRY_SET(const auto paths, host::find_files(folder, patterns_));
     std::vector<SourceFile> files;
     for (const auto& path : paths) {
-      TRY_SET(std::string text, read_file(path, max_list_bytes));
+      TRY_SET(std::string text, read_file(path, tensor::max_list_bytes));
       files.push_back({path.lexically_proximate(folder), std::move(text)});
     }
     const auto read = tensor::read_cases(files, variants_, [&](std::string_view line, bool is_derived) {

@@ -75,6 +75,7 @@ class JobState {
   workflows::Status status;
   Clock::time_point deadline;
   protocol::Report report;
+  std::set<std::string> benchmark_series;  // Two steps of one would overwrite each other's baseline.
 
  private:
   void add_git_credentials(Environment& variables);

@@ -20,6 +20,8 @@ def serve(options: dict[str, Any], channel: socket.socket) -> int:
         sys.stdout.flush()
         sys.stderr.flush()
         flush_c_streams(None)
+        if "outcome" in message:
+            os.write(1, b"\x1e\n")  # Parts one case's output from the next's.
         channel.sendall(json.dumps(message).encode() + b"\n")
 
     if options["device"] == "cpu":
