@@ -68,7 +68,8 @@ std::vector<std::string> paths_in(Database& database, Id upload);
 
 std::optional<CoverageVerdict> find_coverage(Database& database, Id run);
 // The newest that had all its data, of that branch's own runs before this one.
-std::optional<CoverageVerdict> coverage_on_branch(Database& database, Id repository, std::string_view ref, Id except_run);
+std::optional<CoverageVerdict> coverage_on_branch(Database& database, Id repository, std::string_view ref,
+                                                  Id except_run);
 
 // A branch's newest benchmark times, for one job on one model of device.
 struct Baseline {

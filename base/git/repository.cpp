@@ -96,7 +96,8 @@ Result<Strings> Repository::paths_in(const std::string& commit) const {
   TRY_SET(const Tree tree, find_tree(repository_.get(), commit));
   Strings paths;
   const auto add = [](const char* folder, const git_tree_entry* entry, void* list) {
-    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) static_cast<Strings*>(list)->push_back(std::string{folder} + git_tree_entry_name(entry));
+    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
+      static_cast<Strings*>(list)->push_back(std::string{folder} + git_tree_entry_name(entry));
     return 0;
   };
   TRY(check(git_tree_walk(tree, GIT_TREEWALK_PRE, add, &paths)));

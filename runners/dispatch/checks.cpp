@@ -78,7 +78,8 @@ std::string list_waived(const std::vector<Job>& jobs, const Waivers& waivers) {
   return list;
 }
 
-Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waivers, const std::optional<Check>& coverage) {
+Check sum_up(const Run& run, const std::vector<Job>& jobs, const Waivers& waivers,
+             const std::optional<Check>& coverage) {
   const auto finished = std::ranges::count(jobs, Job::Status::done, &Job::status);
   const auto failed = std::ranges::count_if(jobs, &Job::spoils_run);
   Check check{.summary = fmt::format("Testing {}.\n\n{}{}", run.tested_commit, list_failures(jobs),

@@ -70,8 +70,8 @@ std::expected<ActionRef, BadActionRef> read_action_ref(std::string_view uses) {
                                                     {"actions/cache/save", Kind::cache_save},
                                                     {"paddock/test/", Kind::test},
                                                     {"paddock/results/", Kind::results},
-{"paddock/coverage/", Kind::coverage},
-{"paddock/benchmark/", Kind::benchmark}};
+                                                    {"paddock/coverage/", Kind::coverage},
+                                                    {"paddock/benchmark/", Kind::benchmark}};
   if (uses.starts_with("docker://")) return refused("call docker in a run step");
   const auto parts = split_reference(uses);
   if (!parts) return std::unexpected(BadActionRef{true, "write owner/repository@ref or ./folder"});
@@ -79,7 +79,8 @@ std::expected<ActionRef, BadActionRef> read_action_ref(std::string_view uses) {
     return refused("keep the action within the workspace or its repository");
   const auto name = ascii_lower(parts->repository + "/" + parts->path);
   if (name.starts_with("paddock/") && (!built_in.contains(name) || parts->ref != "v1"))
-    return refused("Paddock's own steps are paddock/test, paddock/results, paddock/coverage and paddock/benchmark, each @v1");
+    return refused(
+        "Paddock's own steps are paddock/test, paddock/results, paddock/coverage and paddock/benchmark, each @v1");
   if (name == "actions/upload-artifact/merge")
     return refused("use actions/download-artifact with merge-multiple, and upload the result");
   ActionRef action{parts->repository.empty() ? Kind::local : Kind::remote, parts->repository, parts->path, parts->ref};

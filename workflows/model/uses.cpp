@@ -47,8 +47,8 @@ const BuiltInInputs* built_in_inputs(ActionRef::Kind kind) {
       {Kind::test, inputs("framework run working-directory workers case-timeout suite cases derive reference mapping",
                           "framework run", "")},
       {Kind::results, inputs("files", "files", "")},
-{Kind::coverage, inputs("files min-patch name exclude", "files", "")},
-{Kind::benchmark, inputs("run max-slowdown file name working-directory", "run", "")}};
+      {Kind::coverage, inputs("files min-patch name exclude", "files", "")},
+      {Kind::benchmark, inputs("run max-slowdown file name working-directory", "run", "")}};
   const auto found = all.find(kind);
   return found == all.end() ? nullptr : &found->second;
 }

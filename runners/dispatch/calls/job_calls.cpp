@@ -47,9 +47,9 @@ Task<Answer> JobCalls::answer(Call call, bool runner_is_exposed) {
   try {
     if (const auto job = db::find_job_by_lease(database_, call.lease); job && job->is_on_runner()) {
       Caller caller{*job, db::find_run(database_, job->run).value(), runner_is_exposed, std::move(call.bytes)};
-      result =
-          co_await route<ExchangeCases, GetCredentials, WriteBlob, ReadBlob, GetCommit, SaveArtifact, ListArtifacts,
-                         FindCache, SaveCache, DropCache, OpenSuite, AddCases, CloseSuite, AddCoverage, GetBaseline, SaveBaseline>(caller, call);
+      result = co_await route<ExchangeCases, GetCredentials, WriteBlob, ReadBlob, GetCommit, SaveArtifact,
+                              ListArtifacts, FindCache, SaveCache, DropCache, OpenSuite, AddCases, CloseSuite,
+                              AddCoverage, GetBaseline, SaveBaseline>(caller, call);
       answer.bytes = std::move(caller.bytes);
     }
   } catch (const std::exception& error) {

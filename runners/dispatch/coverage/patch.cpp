@@ -25,10 +25,11 @@ std::string kind_of(const fs::path& path) {
   return extension == ".cc" || extension == ".cxx" || extension == ".c" ? ".cpp" : extension;
 }
 
-// A source that no test loads is in no report at all. It is expected there if files of its kind in its folder are, or in
-// a folder above it other than the root. A header may hold no code, and tests are seldom measured.
+// A source that no test loads is in no report at all. It is expected there if files of its kind in its folder are, or
+// in a folder above it other than the root. A header may hold no code, and tests are seldom measured.
 bool is_expected(const std::string& path, const std::set<std::pair<std::string, std::string>>& measured) {
-  static const RE2 exempt{R"((?i)(^|/)(tests?|testing|benchmarks?|examples?|docs)/|(^|/)(test_[^/]*|conftest\.py|setup\.py)$|_test\.\w+$|\.(h|hh|hpp|hxx|cuh|inc|inl)$)"};
+  static const RE2 exempt{
+      R"((?i)(^|/)(tests?|testing|benchmarks?|examples?|docs)/|(^|/)(test_[^/]*|conftest\.py|setup\.py)$|_test\.\w+$|\.(h|hh|hpp|hxx|cuh|inc|inl)$)"};
   if (RE2::PartialMatch(path, exempt)) return false;
   fs::path folder = fs::path{path}.parent_path();
   do {
@@ -44,7 +45,8 @@ char state_of(const protocol::CoveredLines* lines, const PatchLine& line) {
 }
 
 // Missed lines make one annotation until a covered or unchanged line parts them.
-void measure_file(const std::string& path, const std::vector<PatchLine>& changed, const protocol::CoveredLines* lines, Measurement& result) {
+void measure_file(const std::string& path, const std::vector<PatchLine>& changed, const protocol::CoveredLines* lines,
+                  Measurement& result) {
   int runs_to = -1;
   for (const PatchLine& line : changed) {
     const char state = state_of(lines, line);
@@ -52,7 +54,9 @@ void measure_file(const std::string& path, const std::vector<PatchLine>& changed
     result.patch.hit += state == protocol::line_hit ? 1 : 0;
     const bool goes_on = line.shown == runs_to + 1 && state != protocol::line_hit;
     if (state == protocol::line_missed && !goes_on)
-      result.missed.push_back({"warning", lines == nullptr ? "No coverage report has this file." : "No test runs this code.", "Not covered", path, line.shown});
+      result.missed.push_back({"warning",
+                               lines == nullptr ? "No coverage report has this file." : "No test runs this code.",
+                               "Not covered", path, line.shown});
     if (state == protocol::line_missed) result.missed.back().end_line = line.shown;
     if (state == protocol::line_missed || goes_on) runs_to = line.shown;
   }
@@ -76,9 +80,11 @@ std::map<std::string, std::string> match_paths(const Strings& reported, const St
     for (auto [candidate, end] = by_name.equal_range(parts.front()); candidate != end; ++candidate) {
       const Strings theirs = parts_of(*candidate->second);
       const auto common = static_cast<std::size_t>(std::ranges::mismatch(parts, theirs).in1 - parts.begin());
-      if (common > 1 || common == std::min(parts.size(), theirs.size())) candidates[{common, common == theirs.size()}].push_back(candidate->second);
+      if (common > 1 || common == std::min(parts.size(), theirs.size()))
+        candidates[{common, common == theirs.size()}].push_back(candidate->second);
     }
-    if (!candidates.empty() && candidates.rbegin()->second.size() == 1) claims[*candidates.rbegin()->second.front()][candidates.rbegin()->first.first].push_back(path);
+    if (!candidates.empty() && candidates.rbegin()->second.size() == 1)
+      claims[*candidates.rbegin()->second.front()][candidates.rbegin()->first.first].push_back(path);
   }
 
   std::map<std::string, std::string> matches;
@@ -104,7 +110,8 @@ Patch make_patch(const git::Changes& tested, const git::Changes& of_head) {
     const auto* own = in_head[change.new_path];
     const auto& shown = own != nullptr && own->added.size() == change.added.size() ? own->added : change.added;
     for (std::size_t i = 0; i < change.added.size(); ++i)
-      patch[change.new_path].push_back({change.added[i].number, shown[i].number, !RE2::FullMatch(change.added[i].text, no_code)});
+      patch[change.new_path].push_back(
+          {change.added[i].number, shown[i].number, !RE2::FullMatch(change.added[i].text, no_code)});
   }
   return patch;
 }

@@ -30,7 +30,8 @@ std::vector<const Job*> reporters(db::Database& database, JobTree& tree, const M
   std::map<std::string, std::set<std::string>> keys;  // By workflow.
   const auto keys_in = [&](const std::string& workflow) -> std::set<std::string>& {
     const auto [found, is_new] = keys.try_emplace(workflow);
-    for (const auto& job : is_new ? std::span{tree.plan().workflow(workflow).jobs} : std::span<const workflows::Job>{}) {
+    for (const auto& job :
+         is_new ? std::span{tree.plan().workflow(workflow).jobs} : std::span<const workflows::Job>{}) {
       if (has_coverage_step(job)) found->second.insert(job.id);
     }
     return found->second;
@@ -62,16 +63,20 @@ Evidence gather(db::Database& database, const db::Run& run, const std::vector<co
   if (!evidence.awaited.empty()) return evidence;
   const bool run_has_failed = std::ranges::any_of(db::latest_jobs(database, run.id), &Job::failed);
   for (const Job* job : jobs) {
-    const auto gap = [&](const std::string& why) { evidence.gaps.push_back(fmt::format("- {}: {}\n", markdown::code(job->name), why)); };
+    const auto gap = [&](const std::string& why) {
+      evidence.gaps.push_back(fmt::format("- {}: {}\n", markdown::code(job->name), why));
+    };
     if (std::ranges::count(uploads, job->id, &db::CoverageMark::job) == 0) {
       // A job or step that its own condition skips owes nothing.
       if (job->failed()) gap("it ended before it reported");
-      if (job->conclusion == Job::Conclusion::skipped && (run_has_failed || !job->detail.empty())) gap("it did not run");
+      if (job->conclusion == Job::Conclusion::skipped && (run_has_failed || !job->detail.empty()))
+        gap("it did not run");
       continue;
     }
     for (const auto& upload : uploads) {
       if (upload.member != member_of(*job)) continue;
-      if (!upload.complete || !upload.problem.empty()) gap(upload.complete ? markdown::code(upload.problem) : "its report was cut short");
+      if (!upload.complete || !upload.problem.empty())
+        gap(upload.complete ? markdown::code(upload.problem) : "its report was cut short");
       evidence.uploads.push_back(upload.id);
     }
   }
@@ -101,16 +106,20 @@ std::map<std::string, Group> merge_uploads(db::Database& database, const std::ve
 }
 
 // Rounded down, so that 89.99 never shows as 90.
-std::string percent(const LineCount& count) { return fmt::format("{:g}%", std::floor((count.percent() * 10) + 1e-9) / 10); }
+std::string percent(const LineCount& count) {
+  return fmt::format("{:g}%", std::floor((count.percent() * 10) + 1e-9) / 10);
+}
 
 std::string project_cell(const LineCount& project, const Json& base) {
   if (base.is_null()) return percent(project) + ", with no base to compare";
-  return fmt::format("{}, {:+.2f} against the base", percent(project), project.percent() - base.get<LineCount>().percent());
+  return fmt::format("{}, {:+.2f} against the base", percent(project),
+                     project.percent() - base.get<LineCount>().percent());
 }
 
 void weigh(db::Database& database, const db::Run& run, const Evidence& evidence, db::CoverageVerdict& verdict) {
   const auto patch = db::run_document(database, run.id, patch_document).get<Patch>();
-  const auto base = db::coverage_on_branch(database, run.repository, run.base_ref.empty() ? run.slot : "refs/heads/" + run.base_ref, run.id);
+  const auto base = db::coverage_on_branch(database, run.repository,
+                                           run.base_ref.empty() ? run.slot : "refs/heads/" + run.base_ref, run.id);
   const Json base_totals = base ? Json::parse(base->totals) : Json{};
   verdict.state = State::passed;
   verdict.summary = "| | Changed lines | Needed | Project |\n|---|---|---|---|\n";
@@ -122,18 +131,26 @@ void weigh(db::Database& database, const db::Run& run, const Evidence& evidence,
     Measurement found = measure(group.files, patch, group.exclude);
     const bool passes = found.patch.percent() + 1e-9 >= group.min_patch;
     if (!passes) verdict.state = State::failed;
-    const std::string of_patch = found.patch.total == 0 ? "none measured" : fmt::format("{} ({} of {})", percent(found.patch), found.patch.hit, found.patch.total);
-    verdict.summary += fmt::format("| {} {} | {} | {:g}% | {} |\n", passes ? "✅" : "❌", name.empty() ? "" : markdown::cell(name), of_patch, group.min_patch,
-                                   project_cell(found.project, json_at(base_totals, {name})));
-    titles.push_back(fmt::format("{}changed lines {}{}, project {}", name.empty() ? "" : name + ": ", of_patch, passes ? "" : fmt::format(", under {:g}%", group.min_patch), percent(found.project)));
+    const std::string of_patch =
+        found.patch.total == 0 ? "none measured"
+                               : fmt::format("{} ({} of {})", percent(found.patch), found.patch.hit, found.patch.total);
+    verdict.summary +=
+        fmt::format("| {} {} | {} | {:g}% | {} |\n", passes ? "✅" : "❌", name.empty() ? "" : markdown::cell(name),
+                    of_patch, group.min_patch, project_cell(found.project, json_at(base_totals, {name})));
+    titles.push_back(fmt::format("{}changed lines {}{}, project {}", name.empty() ? "" : name + ": ", of_patch,
+                                 passes ? "" : fmt::format(", under {:g}%", group.min_patch), percent(found.project)));
     totals[name] = found.project;
     std::ranges::move(found.unreported, std::back_inserter(unreported));
     std::ranges::move(found.missed, std::inserter(missed, passes ? missed.end() : missed.begin()));
   }
   Strings places;
-  for (const auto& one : missed) places.push_back(fmt::format("{}:{}{}", one.file, one.line, one.end_line > one.line ? fmt::format("-{}", one.end_line) : ""));
+  for (const auto& one : missed)
+    places.push_back(
+        fmt::format("{}:{}{}", one.file, one.line, one.end_line > one.line ? fmt::format("-{}", one.end_line) : ""));
   if (!places.empty()) verdict.summary += "\nNot covered: " + markdown::code_list(places, max_listed) + "\n";
-  if (!unreported.empty()) verdict.summary += "\nIn no report, so counted as missed unless `exclude` names them: " + markdown::code_list(unreported, max_listed) + "\n";
+  if (!unreported.empty())
+    verdict.summary += "\nIn no report, so counted as missed unless `exclude` names them: " +
+                       markdown::code_list(unreported, max_listed) + "\n";
   missed.resize(std::min(missed.size(), protocol::max_annotations));
   verdict.title = join(titles, "; ");
   verdict.missed = dump_json(missed);
@@ -149,7 +166,8 @@ bool judge_coverage(db::Database& database, JobTree& tree) {
   const auto earlier = db::find_coverage(database, run.id);
   if (jobs.empty() && !earlier) return false;
   Evidence evidence = gather(database, run, jobs, uploads);
-  db::CoverageVerdict verdict{.run = run.id, .basis = dump_json({evidence.awaited.size(), evidence.gaps, evidence.uploads})};
+  db::CoverageVerdict verdict{.run = run.id,
+                              .basis = dump_json({evidence.awaited.size(), evidence.gaps, evidence.uploads})};
   if (earlier && earlier->basis == verdict.basis) return false;
 
   if (!evidence.awaited.empty()) {
@@ -188,7 +206,8 @@ bool lacks_coverage(db::Database& database, JobTree& tree, const Job& job) {
 std::optional<Check> coverage_check_of(db::Database& database, const db::Run& run) {
   const auto verdict = db::find_coverage(database, run.id);
   if (!verdict) return std::nullopt;
-  constexpr std::array states{Check::State::queued, Check::State::success, Check::State::failure, Check::State::skipped};
+  constexpr std::array states{Check::State::queued, Check::State::success, Check::State::failure,
+                              Check::State::skipped};
   Check check{.state = states.at(std::to_underlying(verdict->state)),
               .title = verdict->title,
               .summary = verdict->summary,

@@ -37,7 +37,8 @@ Result<Timings> measure(const Invocation& step, const Strings& only) {
   Strings patterns;
   for (const auto& name : only) patterns.push_back(RE2::QuoteMeta(name));
   const std::string filter = "^(" + join(patterns, "|") + ")$";
-  const bool is_plain = std::ranges::all_of(only, [](const auto& name) { return RE2::FullMatch(name, R"([\w/:.=-]+)"); });
+  const bool is_plain =
+      std::ranges::all_of(only, [](const auto& name) { return RE2::FullMatch(name, R"([\w/:.=-]+)"); });
   Environment extra;
   if (!only.empty() && is_plain && filter.size() < max_filter_bytes) {
     RE2::GlobalReplace(&(extra["BENCHMARK_FILTER"] = filter), R"(\\([/:=-]))", "\\1");
@@ -59,7 +60,8 @@ std::vector<Comparison> compare(const Timings& timings, const Timings& baseline)
   constexpr double shortest = 1e-12;
   std::vector<Comparison> compared;
   for (const auto& [name, seconds] : timings) {
-    if (baseline.contains(name)) compared.push_back({std::max(seconds, shortest) / std::max(baseline.at(name), shortest), name});
+    if (baseline.contains(name))
+      compared.push_back({std::max(seconds, shortest) / std::max(baseline.at(name), shortest), name});
   }
   std::ranges::sort(compared, std::greater{}, &Comparison::slowdown);
   return compared;
@@ -84,8 +86,10 @@ std::string format_seconds(double seconds) {
 void show(JobState& job, const Timings& timings, const protocol::GetBaseline::Reply& base, double limit) {
   const auto compared = compare(timings, base.timings);
   std::string heading = fmt::format("{} measured, {} compared", timings.size(), compared.size());
-  heading += base.commit.empty() ? ": the base branch has no times for this job on this model." : fmt::format(" with {}.", base.commit.substr(0, 7));
-  if (base.timings.size() > compared.size()) heading += fmt::format(" {} of its benchmarks did not run here.", base.timings.size() - compared.size());
+  heading += base.commit.empty() ? ": the base branch has no times for this job on this model."
+                                 : fmt::format(" with {}.", base.commit.substr(0, 7));
+  if (base.timings.size() > compared.size())
+    heading += fmt::format(" {} of its benchmarks did not run here.", base.timings.size() - compared.size());
   job.log.say(fmt::format("Benchmarks on {}: {}", job.seat.model, heading));
   std::string markdown = fmt::format("**Benchmarks** on {}: {}\n\n", markdown::code(job.seat.model), heading);
   if (!compared.empty()) markdown += "| Benchmark | Base | Here | Ratio |\n|---|---|---|---|\n";
@@ -94,7 +98,9 @@ void show(JobState& job, const Timings& timings, const protocol::GetBaseline::Re
     const std::string before = format_seconds(base.timings.at(name));
     const std::string after = format_seconds(timings.at(name));
     job.log.say(fmt::format("  {:.2f} times: {}, from {} to {}", slowdown, name, before, after));
-    if (i < max_rows) markdown += fmt::format("| {} | {} | {} | {:.2f}{} |\n", markdown::cell(name), before, after, slowdown, slowdown > limit ? " ❌" : "");
+    if (i < max_rows)
+      markdown += fmt::format("| {} | {} | {} | {:.2f}{} |\n", markdown::cell(name), before, after, slowdown,
+                              slowdown > limit ? " ❌" : "");
   }
   job.report.summary += markdown + "\n";
 }
@@ -104,8 +110,10 @@ void show(JobState& job, const Timings& timings, const protocol::GetBaseline::Re
 Result<> run_benchmarks(Invocation& step) {
   TRY_SET(const double limit, step.decimal("max-slowdown", 1.15, {1, 1000}));
   const std::string cards = step.job.environment()["PADDOCK_CARDS"];
-  const std::string series = fmt::format("{} x {} {}", split(cards, ",").size(), step.job.seat.model, step.text("name"));
-  if (!step.job.benchmark_series.insert(series).second) return fail("this job has another benchmark step of this name; give each a `name` of its own");
+  const std::string series =
+      fmt::format("{} x {} {}", split(cards, ",").size(), step.job.seat.model, step.text("name"));
+  if (!step.job.benchmark_series.insert(series).second)
+    return fail("this job has another benchmark step of this name; give each a `name` of its own");
   TRY_SET(const auto base, step.job.call(protocol::GetBaseline{series}));
   TRY_SET(Timings timings, measure(step, {}));
 
@@ -122,7 +130,10 @@ Result<> run_benchmarks(Invocation& step) {
   show(step.job, timings, base, limit);
   if (base.gates && !doubtful.empty()) {
     const Comparison worst = compare(timings, base.timings).front();
-    return fail("{} took over {} times as long as on the base branch, in each of {} measurements. The worst, at {:.2f} times, is {}", doubtful.size(), limit, max_measurements, worst.slowdown, worst.name);
+    return fail(
+        "{} took over {} times as long as on the base branch, in each of {} measurements. The worst, at {:.2f} times, "
+        "is {}",
+        doubtful.size(), limit, max_measurements, worst.slowdown, worst.name);
   }
   TRY(step.job.call(protocol::SaveBaseline{series, timings}));
   return {};

@@ -35,7 +35,8 @@ Result<> send(const Invocation& step, protocol::AddCoverage request, protocol::C
 }  // namespace
 
 Result<> report_coverage(Invocation& step) {
-  protocol::AddCoverage request{.step = step.place, .name = step.text("name"), .exclude = split(step.text("exclude"), "\n")};
+  protocol::AddCoverage request{
+      .step = step.place, .name = step.text("name"), .exclude = split(step.text("exclude"), "\n")};
   auto files = read_reports(step, request);
   if (files) TRY(send(step, request, std::move(*files)));
   if (!files) request.problem = step.job.log.masked_error(files.error().message);

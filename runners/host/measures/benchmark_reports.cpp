@@ -10,11 +10,13 @@ namespace {
 Result<Json> find_json(std::string_view text) {
   static const RE2 start{R"re((\{\s*"(?:context|machine_info|benchmarks)"))re", RE2::Latin1};
   re2::StringPiece opening;
-  if (!RE2::PartialMatch({text.data(), text.size()}, start, &opening)) return fail("it holds no JSON of Google Benchmark or pytest-benchmark");
+  if (!RE2::PartialMatch({text.data(), text.size()}, start, &opening))
+    return fail("it holds no JSON of Google Benchmark or pytest-benchmark");
   std::string json{opening.data(), text.end()};
   // Google Benchmark writes these for counters, and JSON has no such numbers.
   RE2::GlobalReplace(&json, R"((": )-?(?:NaN|Infinity|nan|inf)\b)", "\\1null");
-  for (auto end = json.rfind('}'), tries = std::size_t{0}; end != std::string::npos && tries < 20; end = json.rfind('}', end - 1), ++tries) {
+  for (auto end = json.rfind('}'), tries = std::size_t{0}; end != std::string::npos && tries < 20;
+       end = json.rfind('}', end - 1), ++tries) {
     if (auto parsed = parse_json(std::string_view{json}.substr(0, end + 1))) return parsed;
   }
   return fail("its JSON is cut short or mixed with other output");
@@ -43,7 +45,8 @@ Result<protocol::Timings> read_benchmark_report(std::string_view text) {
   for (const Json& entry : json_at(report, {"benchmarks"})) {
     const std::string name = name_of(entry);
     const std::string aggregate = text_at(entry, {"aggregate_name"});
-    if (json_at(entry, {"error_occurred"}) == true) return fail("{} failed: {}", quote(abbreviate(name)), abbreviate(text_at(entry, {"error_message"}), 300));
+    if (json_at(entry, {"error_occurred"}) == true)
+      return fail("{} failed: {}", quote(abbreviate(name)), abbreviate(text_at(entry, {"error_message"}), 300));
     if (json_at(entry, {"skipped"}) == true || (!aggregate.empty() && aggregate != "median")) continue;
     const double seconds = seconds_of(entry);
     if (seconds < 0) return fail("{} has no time", quote(abbreviate(name)));

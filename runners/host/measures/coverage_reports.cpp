@@ -21,7 +21,9 @@ CoveredLines& lines_of(std::string name, const fs::path& workspace, CoveredFiles
 bool mark(CoveredLines& lines, std::string_view number, std::string_view count) {
   std::size_t line = 0;
   double hits = 0;
-  if (number.empty() || std::from_chars(number.begin(), number.end(), line).ptr != number.end() || line > protocol::max_source_lines) return false;
+  if (number.empty() || std::from_chars(number.begin(), number.end(), line).ptr != number.end() ||
+      line > protocol::max_source_lines)
+    return false;
   if (count.empty() || std::from_chars(count.begin(), count.end(), hits).ptr != count.end()) return false;
   if (line == 0) return true;  // coverage.py's, for an empty module.
   if (lines.size() < line) lines.resize(line, protocol::line_without_code);
@@ -58,13 +60,15 @@ Result<> read_lcov(std::string_view text, const fs::path& workspace, CoveredFile
 std::string locate(const char* name, const Strings& sources, const fs::path& workspace) {
   std::error_code ignored;
   const auto holds_it = [&](const std::string& source) { return fs::exists(workspace / source / name, ignored); };
-  if (const auto source = std::ranges::find_if(sources, holds_it); source != sources.end()) return workspace / *source / name;
+  if (const auto source = std::ranges::find_if(sources, holds_it); source != sources.end())
+    return workspace / *source / name;
   return sources.size() == 1 ? (fs::path{sources.front()} / name).string() : name;
 }
 
 Result<> read_cobertura(std::string_view text, const fs::path& workspace, CoveredFiles& files) {
   pugi::xml_document document;
-  if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed) return fail("it is cut short or is not XML: {}", ascii_lower(parsed.description()));
+  if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed)
+    return fail("it is cut short or is not XML: {}", ascii_lower(parsed.description()));
   const auto root = document.child("coverage");
   if (!root.child("packages")) return fail("it is XML, but has no Cobertura <coverage> with <packages>");
   Strings sources;
@@ -74,7 +78,8 @@ Result<> read_cobertura(std::string_view text, const fs::path& workspace, Covere
     const char* name = unit.node().attribute("filename").value();
     CoveredLines& lines = lines_of(locate(name, sources, workspace), workspace, files);
     for (const auto line : unit.node().child("lines").children("line")) {
-      if (!mark(lines, line.attribute("number").value(), line.attribute("hits").value())) return fail("a <line> of {} lacks a number or hits", quote(abbreviate(name)));
+      if (!mark(lines, line.attribute("number").value(), line.attribute("hits").value()))
+        return fail("a <line> of {} lacks a number or hits", quote(abbreviate(name)));
     }
   }
   return units.empty() ? fail("it lists no file") : Result<>{};
