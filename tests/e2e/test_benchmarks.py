@@ -42,9 +42,9 @@ def test_a_doubtful_case_is_measured_again_before_it_fails(repo, runner, measure
 def test_only_a_push_moves_the_baseline(repo, runner):
     start_main(repo)
     await_check(repo.open_pull(WRITER, times(1)), "bench", "success")
-    await_check(repo.open_pull(WRITER, times(10.5)), "bench", "success")
+    assert "| 1.05 |" in await_check(repo.open_pull(WRITER, times(10.5)), "bench", "success").summary
     await_check_on(repo, repo.push(times(20)), "bench", "success")
-    await_check(repo.open_pull(WRITER, times(21)), "bench", "success")
+    assert "| 1.10 |" in await_check(repo.open_pull(WRITER, times(22)), "bench", "success").summary
 
 
 def test_another_model_of_device_is_not_compared(server, start_runner, repo):

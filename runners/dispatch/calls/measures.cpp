@@ -147,8 +147,7 @@ Task<Result<GetBaseline::Reply>> JobCalls::handle(Caller& caller, GetBaseline re
 
 Task<Result<Nothing>> JobCalls::handle(Caller& caller, SaveBaseline request) {
   const db::Run& run = caller.run;
-  if (!caller.is_privileged() || !run.base_ref.empty() || run.pull != 0 || request.timings.size() > max_benchmarks)
-    co_return Nothing{};
+  if (!run.base_ref.empty() || run.pull != 0 || request.timings.size() > max_benchmarks) co_return Nothing{};
   db::Baseline baseline{run.repository, run.ref, series_of(caller.job, request.series),
                         run.id,         run.sha, nlohmann::json(request.timings).dump()};
   const auto earlier = db::find_baseline(database_, baseline.repository, baseline.ref, baseline.series);

@@ -128,7 +128,7 @@ TEST(Workflow, NamesValidSyntaxThatCannotRun) {
                {with_job("permissions: {id-token: write}"), "id-token"},
                {with_job("if: success('b')"), "arguments to success()"},
                {with_step("uses: paddock/test@v2"), "paddock/test@v2"},
-               {with_step("uses: paddock/coverage@v1"), "paddock/coverage@v1"},
+               {with_step("uses: paddock/deploy@v1"), "paddock/deploy@v1"},
                {with_step("uses: actions/checkout@v4, with: {lfs: true}"), "\"lfs\""},
                {with_step("run: x, background: true"), "\"background\""},
                {with_step("uses: 'docker://alpine'"), "docker://alpine"},
