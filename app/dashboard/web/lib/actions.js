@@ -9,7 +9,7 @@ import { h } from "./dom.js";
  * @param {boolean} isError An error stays until it is dismissed, or the next message comes.
  */
 export function toast(text, isError) {
-  const dismiss = h("button", { class: "quiet", "aria-label": "Dismiss", onclick: () => note.remove() }, "×");
+  const dismiss = h("button", { class: "quiet", "aria-label": "Dismiss", onclick: () => void note.remove() }, "×");
   const note = h(
     "div",
     { class: "toast" },
@@ -53,7 +53,7 @@ export async function act(path, body = {}, method = "POST") {
  * @returns {Promise<Record<string, string> | undefined>}
  */
 export function ask(title, verb, ...content) {
-  const back = h("button", { type: "button", onclick: () => dialog.close() }, "Back");
+  const back = h("button", { type: "button", onclick: () => void dialog.close() }, "Back");
   const buttons = h("div", { class: "buttons" }, back, h("button", { class: "primary", value: "yes" }, verb));
   const form = h("form", { method: "dialog" }, h("h2", {}, title), ...content, buttons);
   const dialog = h("dialog", { class: "question", "aria-label": title }, form);

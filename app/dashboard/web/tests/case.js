@@ -86,7 +86,7 @@ function details(result, onMore) {
 /** @param {Page} page */
 export function caseDrawer({ me, signal }) {
   const body = h("div");
-  const close = h("button", { class: "close", onclick: () => drawer.close() }, "Close");
+  const close = h("button", { class: "close", onclick: () => void drawer.close() }, "Close");
   const drawer = h("dialog", { class: "drawer", "aria-label": "Test case", closedby: "any" }, close, body);
   drawer.onclose = () => !drawer.open && currentQuery().case && navigate(here({ suite: null, case: null }));
   document.body.append(drawer);
