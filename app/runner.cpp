@@ -6,6 +6,7 @@
 #include "app/exit.hpp"
 #include "app/settings/reader.hpp"
 #include "app/settings/runner_file.hpp"
+#include "base/system/code_pages.hpp"
 #include "base/system/memory.hpp"
 #include "runners/host/uplink.hpp"
 
@@ -46,6 +47,7 @@ Result<> start(const fs::path& config) {
   spawn(loop.get_executor(), stop_on_signal(*agent));
   spawn(loop.get_executor(), work_until_refused(*agent, client, {settings.server, credential, settings.token}));
   spawn_repeating(loop.get_executor(), 10s, [] { return as_task(give_back_memory); });
+  give_back_code_pages();
   loop.run();
   return {};
 }

@@ -10,6 +10,7 @@
 #include "app/operator/upkeep.hpp"
 #include "app/server/routes.hpp"
 #include "app/settings/server_file.hpp"
+#include "base/system/code_pages.hpp"
 #include "base/system/memory.hpp"
 #include "bot/bot.hpp"
 #include "bot/builds/check_fields.hpp"
@@ -78,6 +79,7 @@ Result<> start(const fs::path& config) {
       net::start_server(network.get_executor(), settings.http, std::bind_front(&Routes::answer, &routes));
   if (!address) leave(complain(address.error()));  // The network's thread is already using what a return would destroy.
   spdlog::info("listening on {}", *address);
+  give_back_code_pages();
   state.run();
   return {};
 }
