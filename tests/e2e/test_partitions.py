@@ -205,8 +205,8 @@ def test_every_job_ends_with_exactly_one_result(request, tmp_path, make_certific
             pytest.skip(obstacle)
         inner = network.run_isolated(request.node.nodeid, tmp_path / "isolated")
         print(inner.stdout)
-        assert inner.returncode == 0
-        assert "1 passed" in inner.stdout.splitlines()[-1]
+        if inner.returncode or "1 passed" not in inner.stdout.splitlines()[-1]:
+            pytest.fail("it failed in its namespaces; see its output", pytrace=False)
         return
 
     network.bring_up_loopback()  # Before the stand-in starts.
