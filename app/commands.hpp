@@ -16,6 +16,7 @@ struct LocalOptions {
   Strings workflow_files;
   std::string event = "push";
   Strings rerun_words;
+  Strings rerun_jobs;  // Exact names, in place of words.
   bool full = false;
   fs::path data;
   fs::path runner_file;
@@ -28,6 +29,8 @@ struct LocalOptions {
 
 int run_locally(const LocalOptions& options);
 int rerun_locally(const LocalOptions& options);
+// Serves the kept runs until it is interrupted. With no address it takes a free port.
+int serve_locally(const LocalOptions& options, const std::string& address, bool starts_run);
 
 // For the commands that work on a server's data, on its host.
 struct AdminOptions {
@@ -37,12 +40,37 @@ struct AdminOptions {
   bool is_variable = false;
   std::string ref;
   Strings inputs;
+  bool json = false;
 };
 
 int set_secret(const AdminOptions& options);
 int list_secrets(const AdminOptions& options);
 int remove_secret(const AdminOptions& options);
 int dispatch_workflow(const AdminOptions& options);
+
+struct RunnerOptions {
+  std::string verb;
+  std::string name;
+  std::string kind;  // Of a card; empty for the whole runner.
+  int index = 0;
+  std::string reason;
+};
+
+int list_runners(const fs::path& config, bool json);
+int order_runner(const fs::path& config, const RunnerOptions& options, bool json);
+
+struct TokenOptions {
+  fs::path config;
+  std::string name;
+  std::string user;
+  int days = 0;
+  std::int64_t id = 0;
+  bool json = false;
+};
+
+int create_token(const TokenOptions& options);
+int list_tokens(const TokenOptions& options);
+int revoke_token(const TokenOptions& options);
 
 // NAME=VALUE each, as an object.
 Result<Json> parse_assignments(const Strings& assignments, std::string_view option);
@@ -55,8 +83,6 @@ struct ExplainOptions {
 };
 
 int explain(const ExplainOptions& options);
-int list_runners(const fs::path& config, bool json);
-int revoke_runner(const fs::path& config, const std::string& name);
 int list_devices(bool json);
 int list_cases(const std::vector<fs::path>& files, const std::string& derive);
 

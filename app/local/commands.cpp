@@ -87,6 +87,7 @@ Task<Result<db::Id>> begin_rerun(LocalEngine& engine) {
   auto selection =
       resolve_rerun({.name = "re-run", .arguments = fold(join(words, " "))}, config.rules, dispatch::known_jobs(jobs));
 
+  if (!engine.options.rerun_jobs.empty()) selection = {.jobs = engine.options.rerun_jobs};
   selection.full = selection.full || engine.options.full;
   Strings problems;
   for (const auto& problem : selection.problems) problems.push_back(describe(problem, "re-run", quote));

@@ -74,12 +74,15 @@ Task<Result<>> see_through(LocalEngine& engine, Begin begin, dispatch::Fleet& fl
 
 }  // namespace
 
+fs::path local_data(const LocalOptions& options, const Checkout& checkout) {
+  // A folder of its own, so that a server's data could never be mistaken for it.
+  return fs::weakly_canonical(fs::absolute(options.data.empty() ? checkout.default_data() : options.data / "local"));
+}
+
 Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_last_run) {
   if (spdlog::get_level() == spdlog::level::info) spdlog::set_level(spdlog::level::warn);
   const Checkout checkout = Checkout::find();
-  // A folder of its own, so that a server's data could never be mistaken for it.
-  const fs::path data =
-      fs::weakly_canonical(fs::absolute(options.data.empty() ? checkout.default_data() : options.data / "local"));
+  const fs::path data = local_data(options, checkout);
   TRY_SET(Json secrets, parse_assignments(options.secrets, "--secret"));
   TRY_SET(Json variables, parse_assignments(options.variables, "--var"));
   TRY_SET(const host::Settings settings, host_settings(options.runner_file, data));

@@ -31,6 +31,8 @@ struct LocalEngine {
   Report& report;
 };
 
+fs::path local_data(const LocalOptions& options, const Checkout& checkout);
+
 // Queues jobs, and names their run.
 using Begin = Task<Result<db::Id>> (*)(LocalEngine&);
 

@@ -6,12 +6,10 @@
 #include "actions/repository.hpp"
 #include "app/commands.hpp"
 #include "app/exit.hpp"
+#include "app/server/host.hpp"
 #include "app/settings/server_file.hpp"
-#include "base/system/process.hpp"
-#include "bot/builds/schedules.hpp"
 #include "bot/policy.hpp"
 #include "db/vault.hpp"
-#include "workflows/plan/calls.hpp"
 
 namespace paddock::app {
 namespace {
@@ -94,23 +92,12 @@ Task<Result<>> remove(Admin& admin) {
                  variable.name);
 }
 
-// The file is read first, so that a mistake is told to whoever made it.
 Task<Result<>> dispatch(Admin& admin) {
-  CO_TRY_SET(Json inputs, parse_assignments(admin.options.inputs, "--input"));
-  const std::string path = fs::path{workflows::paddock_folder} / fs::path{admin.options.name}.filename();
-  const std::string ref = admin.options.ref.empty() ? admin.default_branch : admin.options.ref;
-  CO_TRY_SET(const auto text, co_await actions::read_contents(admin.api, admin.repository, path, ref));
-  if (!text) co_return fail("{} has no ref {}, or no {} there", admin.repository.full_name, quote(ref), path);
-  const SourceFile source{path, *text};
-  const auto workflow = workflows::parse_workflow(source);
-  if (!workflow) co_return fail("{}", render(workflow.error(), source));
-  if (workflow->trigger("workflow_dispatch") == nullptr) co_return fail("{} does not run on workflow_dispatch", path);
-  if (RE2::FullMatch(ref, "[0-9a-fA-F]{40}")) co_return fail("--ref takes a branch or a tag, not a commit");
-  CO_TRY(
-      resolve_inputs(*workflow, "workflow_dispatch", inputs, {{"github", Json::object()}, {"vars", Json::object()}}));
-  db::Queue::leave_for_server(admin.database, "inbox",
-                              bot::dispatch_request(admin.repository.id, ref, path, std::move(inputs), user_name()));
-  fmt::print("The server will start {} on {}. Its jobs will be checks on that commit.\n", path, ref);
+  bot::DispatchOrder order{admin.options.name, admin.options.ref.empty() ? admin.default_branch : admin.options.ref};
+  CO_TRY_SET(order.inputs, parse_assignments(admin.options.inputs, "--input"));
+  CO_TRY_SET(const std::string message,
+             co_await bot::order_dispatch(admin.api, admin.database, host_person(), admin.repository, order, nullptr));
+  print_message(message, admin.options.json);
   co_return Result<>{};
 }
 

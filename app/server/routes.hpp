@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/api/site.hpp"
 #include "app/operator/metrics.hpp"
 #include "bot/events/intake.hpp"
 #include "runners/dispatch/fleet/fleet.hpp"
@@ -13,8 +14,7 @@ struct Routes {
   bot::Context& context;
   bot::Intake& intake;
   dispatch::Fleet& fleet;
-  db::Stashes& stashes;
-  const db::Logs& logs;
+  api::Site& site;
   Metrics& metrics;
   std::string runner_token;
 };

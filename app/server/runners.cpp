@@ -1,9 +1,14 @@
-#include "db/runners.hpp"
+// Runners and tokens, from the server's host.
+#include <re2/re2.h>
 
+#include "app/api/tokens.hpp"
 #include "app/commands.hpp"
 #include "app/exit.hpp"
+#include "app/server/host.hpp"
 #include "app/settings/server_file.hpp"
 #include "base/text/unicode.hpp"
+#include "db/runners.hpp"
+#include "runners/dispatch/fleet/holds.hpp"
 
 namespace paddock::app {
 namespace {
@@ -38,9 +43,10 @@ void print_runner(const db::Runner& runner, const protocol::Offer& offer) {
 int list_runners(const fs::path& config, bool json) {
   const auto database = open_data(config);
   if (!database) return complain(database.error());
+  const auto holds = db::all_holds(**database);
   Json list = Json::array();
   for (const auto& runner : db::all_runners(**database)) {
-    const auto offer = Json::parse(runner.offer).get<protocol::Offer>();
+    const auto offer = dispatch::with_holds(Json::parse(runner.offer).get<protocol::Offer>(), holds);
     if (!json) print_runner(runner, offer);
     list.push_back({{"name", runner.name},
                     {"group", runner.group_name},
@@ -57,12 +63,54 @@ int list_runners(const fs::path& config, bool json) {
   return success;
 }
 
-int revoke_runner(const fs::path& config, const std::string& name) {
+int order_runner(const fs::path& config, const RunnerOptions& options, bool json) {
   const auto database = open_data(config);
   if (!database) return complain(database.error());
-  if (db::revoke_runners(**database, name) == 0)
-    return complain({fmt::format("no runner named {} has a credential; `paddock runners` lists them", quote(name))});
-  fmt::print("Revoked. Its jobs will run elsewhere. If the host still has the enrolment token, change that too.\n");
+  const bot::Person person = host_person();
+  const auto message = dispatch::carry_out(
+      **database,
+      {options.verb, options.name, {options.kind, options.index}, options.reason, person.account.login, person.via});
+  if (!message) return complain(message.error());
+  print_message(*message, json);
+  return success;
+}
+
+int create_token(const TokenOptions& options) {
+  if (!options.user.empty() && !RE2::FullMatch(options.user, R"([\w-]{1,39})"))
+    return complain({fmt::format("{} is not a login on GitHub", quote(options.user))});
+  const auto database = open_data(options.config);
+  if (!database) return complain(database.error());
+  const auto made =
+      api::make_token(**database, host_person(), {.login = options.user, .name = options.name}, options.days);
+  if (!made) return complain(made.error());
+  fmt::print(stderr, "This token has {}, lasts {} days, and is not shown again.\n",
+             options.user.empty() ? "every right" : "the rights of " + options.user, options.days);
+  fmt::print("{}\n", options.json ? dump_json(*made) : text_at(*made, {"token"}));
+  return success;
+}
+
+int list_tokens(const TokenOptions& options) {
+  const auto database = open_data(options.config);
+  if (!database) return complain(database.error());
+  Json list = Json::array();
+  for (const db::Credential& token : db::live_tokens(**database)) {
+    list.push_back(api::token_json(token));
+    if (options.json) continue;
+    fmt::print("{:<4} {}: for {}, until {}, {}\n", token.id, token.name, token.login.empty() ? "the host" : token.login,
+               format_iso_time(token.expires_at),
+               token.used_at == Time{} ? "never used" : "used about " + format_iso_time(token.used_at));
+  }
+  if (options.json) fmt::print("{}\n", dump_json({{"tokens", list}}));
+  if (!options.json && list.empty()) fmt::print("There is no token.\n");
+  return success;
+}
+
+int revoke_token(const TokenOptions& options) {
+  const auto database = open_data(options.config);
+  if (!database) return complain(database.error());
+  const auto answer = api::revoke_among(**database, host_person(), db::live_tokens(**database), options.id);
+  if (!answer) return complain(answer.error());
+  print_message(text_at(*answer, {"message"}), options.json);
   return success;
 }
 

@@ -61,7 +61,9 @@ Result<> start(const fs::path& config) {
   bot::Context context{*database, api, outbox, mirrors, runs, origin, inbox, workers.get_executor(), settings.bot};
   bot::Intake intake{context};
   Metrics metrics{*database, runs, settings.data, settings.metrics_token};
-  Routes routes{context, intake, fleet, stashes, logs, metrics, settings.runner_token};
+  api::Server keeper{context, client, fleet, waits, settings.api, settings.public_url};
+  api::Site site{*database, logs, stashes, keeper, &keeper};
+  Routes routes{context, intake, fleet, site, metrics, settings.runner_token};
 
   asio::signal_set signals{state, SIGINT, SIGTERM};
   signals.async_wait([](const auto&, int) { leave(success); });

@@ -53,9 +53,25 @@ void read_owners(SettingsReader& reader, const Node* node, Strings& owners) {
   }
 }
 
+void read_operators(SettingsReader& reader, const Node* node, Strings& operators) {
+  for (const Node* item : reader.list(node)) {
+    const auto login = reader.string(item);
+    if (!login) continue;
+    if (!RE2::FullMatch(*login, R"([\w-]+)"))
+      reader.error(*item, quote(*login) + " is not a login", "list people, with no @: operators: [alice, bob]");
+    operators.push_back(*login);
+  }
+}
+
+void read_client(SettingsReader& reader, const Node* github, actions::OAuthClient& client) {
+  if (child(github, "client-id") == nullptr && child(github, "client-secret-file") == nullptr) return;
+  client.id = reader.string(reader.required(github, "client-id", "client-id: Iv23liExample")).value_or("");
+  client.secret = reader.secret(reader.required(github, "client-secret-file", "client-secret-file: client.secret"));
+}
+
 void read_github(SettingsReader& reader, const Node* node, ServerSettings& settings) {
-  const Node* github = reader.mapping(
-      node, {"api-url", "git-url", "app-id", "private-key-file", "webhook-secret-file", "owners", "ca-file"});
+  const Node* github = reader.mapping(node, {"api-url", "git-url", "app-id", "private-key-file", "webhook-secret-file",
+                                             "owners", "ca-file", "client-id", "client-secret-file"});
   actions::App& app = settings.app;
   app.api_url = reader.private_url(child(github, "api-url"), "https://api.github.com");
   app.git_url = reader.private_url(child(github, "git-url"), "https://github.com");
@@ -70,12 +86,15 @@ void read_github(SettingsReader& reader, const Node* node, ServerSettings& setti
   settings.bot.webhook_secret =
       reader.secret(reader.required(github, "webhook-secret-file", "webhook-secret-file: webhook.secret"));
   read_owners(reader, reader.required(github, "owners", "owners: [acme]"), settings.bot.owners);
+  read_client(reader, github, settings.api.oauth);
 }
 
 void read_timers(SettingsReader& reader, const Node* node, ServerSettings& settings) {
   const Node* timers = reader.mapping(node, {"poll-seconds", "recover-seconds", "wait-seconds", "no-runner-seconds",
-                                             "request-seconds", "sweep-seconds"});
+                                             "request-seconds", "sweep-seconds", "access-seconds", "session-seconds"});
   const auto read = [&](std::string_view key, Duration& value) { value = reader.seconds(child(timers, key), value); };
+  read("access-seconds", settings.api.memory_of_access);
+  read("session-seconds", settings.api.session);
   read("poll-seconds", settings.bot.poll);
   read("recover-seconds", settings.bot.recover);
   read("wait-seconds", settings.bot.wait);
@@ -96,8 +115,9 @@ void read_retention(SettingsReader& reader, const Node* node, db::Retention& lim
 Result<ServerSettings> read_server_file(const fs::path& file) {
   TRY_SET(SourceFile source, read_source(file));
   SettingsReader reader{std::move(source)};
-  const Node* root = reader.mapping(reader.root(), {"listen", "tls", "public-url", "data", "secrets-key-file", "github",
-                                                    "runners", "timers", "retention", "metrics", "log-format"});
+  const Node* root =
+      reader.mapping(reader.root(), {"listen", "tls", "public-url", "data", "secrets-key-file", "github", "runners",
+                                     "timers", "retention", "metrics", "log-format", "operators"});
   ServerSettings settings;
   read_listen(reader, child(root, "listen"), settings.http);
   read_tls(reader, child(root, "tls"), settings.http);
@@ -108,6 +128,7 @@ Result<ServerSettings> read_server_file(const fs::path& file) {
   const Node* runners = reader.mapping(child(root, "runners"), {"token-file", "lease-seconds"});
   settings.runner_token = reader.token(reader.required(runners, "token-file", "token-file: runner.token"));
   settings.lease = reader.seconds(child(runners, "lease-seconds"), settings.lease);
+  read_operators(reader, child(root, "operators"), settings.api.operators);
   read_timers(reader, child(root, "timers"), settings);
   read_retention(reader, child(root, "retention"), settings.retention);
   const Node* metrics = reader.mapping(child(root, "metrics"), {"token-file"});

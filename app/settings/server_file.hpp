@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actions/api/api.hpp"
+#include "app/api/site.hpp"
 #include "base/net/server.hpp"
 #include "base/system/log_format.hpp"
 #include "base/text/diagnostic.hpp"
@@ -16,6 +17,7 @@ struct ServerSettings {
   fs::path secrets_key_file;
   actions::App app;
   bot::Options bot;
+  api::Options api;
   std::string runner_token;  // Empty where no runner may enrol.
   Duration lease = 60s;
   Duration unmatched_limit = 30min;

@@ -6,7 +6,7 @@
 #include "bot/builds/pulls.hpp"
 #include "bot/commands/answers.hpp"
 #include "bot/commands/commands.hpp"
-#include "bot/commands/request.hpp"
+#include "bot/commands/record.hpp"
 #include "bot/commands/waiting.hpp"
 #include "bot/policy.hpp"
 
@@ -136,6 +136,8 @@ void decide(Request& request, const Result<>& gathered, const std::vector<Comman
 
 }  // namespace
 
+std::string refusal_of(const Request& request, const CommandSpec& spec) { return why_not(request, spec); }
+
 Task<Result<>> on_comment(Context& context, Event event) {
   db::Database& database = context.database;
   Request request{.context = context,
@@ -180,6 +182,7 @@ Task<Result<>> on_comment(Context& context, Event event) {
   }
   database.transaction([&] {
     decide(request, gathered, commands);
+    record(request, commands);
     database.save(request.comment);
   });
   std::optional<Reading> reading;
@@ -219,6 +222,7 @@ Task<Result<>> on_label(Context& context, Event event) {
   context.database.transaction([&] {
     db::note_first_sight(context.database, topic);
     decide(request, gathered, commands);
+    record(request, commands);
     const bool comes_off =
         request.comment.refused && !request.comment.started && !request.label.must_stay && request.policy;
     if (comes_off) context.outbox.remove_label(pull, label);

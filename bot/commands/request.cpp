@@ -16,6 +16,7 @@ constexpr Duration delivery_time = 2s;
 }  // namespace
 
 std::vector<db::Run> Request::own_runs() const {
+  if (only_run != 0) return {db::find_run(context.database, only_run).value()};
   auto runs = db::runs_on_commit(context.database, comment.repository, pull.head_sha);
   const bool reaches_push = is_writer && pull.head_repository == comment.repository;
   std::erase_if(runs, [&](const db::Run& run) {

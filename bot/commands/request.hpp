@@ -35,6 +35,8 @@ struct Request {
   Result<workflows::Config> policy;
   std::vector<actions::WorkflowRun> actions_runs;  // The newest of each workflow.
 
+  db::Id only_run = 0;  // For a button, which is on one run's page.
+
   // On Paddock's own runners: the pull request's run and, for a writer, that of the push of its head.
   std::vector<db::Run> own_runs() const;
   // On both hosts, and the policy checks.

@@ -7,6 +7,7 @@
 #include "bot/builds/builds.hpp"
 #include "bot/commands/policy_checks.hpp"
 #include "bot/policy/checks.hpp"
+#include "db/people.hpp"
 #include "runners/dispatch/selection.hpp"
 
 namespace paddock::bot {
@@ -162,6 +163,11 @@ Task<Result<>> on_button(Context& context, Event event) {
   context.database.transaction([&] {
     if (db::note_first_sight(context.database, "button " + text_at(event.fields, {"delivery"}))) {
       press_button(context, event.repository.id, sha, check);
+      db::record_request(context.database,
+                         {.who = text_at(event.fields, {"sender"}),
+                          .via = "check",
+                          .what = fmt::format("re-run {} on {}", check.empty() ? "all checks" : check, sha),
+                          .repository = event.repository.id});
     }
   });
   co_return Result<>{};

@@ -178,6 +178,7 @@ void Checks::refresh(db::Id repository, const std::string& sha, const std::strin
 std::vector<Check> Checks::contributions(const Run& run, const std::string& name, bool& worth_showing) {
   std::vector<Check> checks;
   if (auto summary = name == summary_check ? of_run(run) : std::nullopt) {
+    if (!public_url_.empty()) summary->details_url = fmt::format("{}/runs/{}", public_url_, run.id);
     checks.push_back(std::move(*summary));
     worth_showing = true;
   }
@@ -219,9 +220,10 @@ Check Checks::of_job(const Run& run, const Job& job) const {
     check.summary +=
         "\nTo run it again, comment " + markdown::code(is_keyword ? "/re-run" : "/re-run " + job.name) + ".\n";
   }
+  if (!public_url_.empty()) check.details_url = fmt::format("{}/jobs/{}", public_url_, job.id);
   if (job.log_key.empty()) return check;
   if (!public_url_.empty())
-    check.details_url = fmt::format("{}/api/v1/jobs/{}/log?key={}", public_url_, job.id, job.log_key);
+    check.summary += fmt::format("\n[Raw log]({}/api/v1/jobs/{}/log?key={})\n", public_url_, job.id, job.log_key);
   if (job.status == Job::Status::done) add_results(run, job, check);
   return check;
 }

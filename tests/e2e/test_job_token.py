@@ -34,7 +34,7 @@ def test_it_reads_one_repository_and_ends_with_the_job(github, server, repo, men
     token = token_of(github, pull)
     assert (token.repository_ids, token.permissions) == ([repo.id], READ_ONLY)
     eventually(lambda: token.revoked, "the token to be revoked")
-    assert token.text not in server.get(pull.checks["test"].details_url)[1] + server.output
+    assert token.text not in server.get(pull.checks["test"].log_url)[1] + server.output
 
 
 @pytest.mark.usefixtures("sandboxed_runner")

@@ -100,7 +100,7 @@ def test_slots_bound_the_jobs_at_once(server, start_runner, repo, gates):
 def test_the_log_can_be_read_while_the_job_runs(server, repo, runner, gates):
     pull = repo.open_pull(WRITER, workflow(job("test", f"echo so-far-$((6 * 7)); {gates.step('test')}")))
     check = await_check(pull, "test", "in_progress")
-    eventually(lambda: "so-far-42" in server.get(check.details_url)[1], "the first line")
+    eventually(lambda: "so-far-42" in server.get(check.log_url)[1], "the first line")
     assert not pull.checks["Paddock"].completed
 
 
@@ -117,7 +117,7 @@ def test_a_job_outlives_a_server_restart(server, repo, runner, gates, ends_meanw
     eventually(lambda: server.health()["runners"] == 1, "the runner to come back")
     gates.open("test")
     await_check(pull, "Paddock", "success")
-    log = server.get(await_check(pull, "test", "success").details_url)[1]
+    log = server.get(await_check(pull, "test", "success").log_url)[1]
     assert (gates.starts("test"), log.count("before-42"), log.count("after-42")) == (1, 1, 1)
 
 

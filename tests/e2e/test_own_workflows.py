@@ -155,7 +155,7 @@ def test_the_check_holds_the_end_of_a_long_log_and_its_link_the_whole(server, re
     check = await_check(repo.open_pull(WRITER, workflow(job("noisy", script))), "noisy", "success")
     assert "línea 测试 40000\n" in check.text
     assert "línea 测试 1\n" not in check.text
-    status, log = server.get(check.details_url)
+    status, log = server.get(check.log_url)
     assert status == 200
     assert "".join(f"línea 测试 {number}\n" for number in range(1, 40001)) in log
     assert "to-stderr-42" in log

@@ -1,5 +1,7 @@
 #include "runners/dispatch/cases/attempts.hpp"
 
+#include "db/case_browse.hpp"
+
 namespace paddock::dispatch {
 
 std::string member_of(const db::Job& job) { return fmt::format("{} {} {}", job.parent, job.position, job.name); }
@@ -8,6 +10,7 @@ void end_share(db::Database& database, db::Share share, const SuiteReport& repor
   if (!std::exchange(share.holding, {}).empty()) db::touch_suite(database, share.suite);
   share.report = dump_json(report);
   database.save(share);
+  if (report.totals.flaky > 0) db::note_flake_costs(database, share);
 }
 
 void end_shares(db::Database& database, const db::Job& job) {

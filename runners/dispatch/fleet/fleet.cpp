@@ -36,6 +36,7 @@ Fleet::Fleet(const Executor& loop, db::Database& database, const db::Logs& logs,
   if (options_.local) return;
 
   db::note_all_disconnected(database_);
+  holds_ = db::all_holds(database_);
   for (const auto& runner : db::all_runners(database_)) {
     if (runner.revoked) continue;
     scheduler_.set_host(runner.id, Json::parse(runner.offer).get<protocol::Offer>(), false);
@@ -44,6 +45,19 @@ Fleet::Fleet(const Executor& loop, db::Database& database, const db::Logs& logs,
   // After our own restart, each running job has one whole lease for its runner to come back.
   for (const Job& job : db::jobs_on_runners(database_)) absent_since_[job.id] = Clock::now();
   spawn_repeating(loop, look_interval(options_.lease), [this] { return enforce_leases(); });
+}
+
+const protocol::Offer* Fleet::offer_of(db::Id runner) const {
+  const auto session = sessions_.find(runner);
+  return session == sessions_.end() ? nullptr : &session->second->offer;
+}
+
+void Fleet::notice_holds() {
+  auto holds = db::all_holds(database_);
+  if (holds == holds_) return;
+  holds_ = std::move(holds);
+  for (const auto& [runner, session] : sessions_) scheduler_.set_host(runner, with_holds(session->offer, holds_), true);
+  changed_.notify();
 }
 
 Ticket Fleet::ticket_for(const db::QueuedJob& job) const {
@@ -123,6 +137,7 @@ void Fleet::end_what_this_host_cannot_run() {
 }
 
 Task<> Fleet::enforce_leases() {
+  notice_holds();  // The command line on this host stores them from another process.
   // Time in which we ourselves stood still is not held against any runner.
   const auto late = Clock::now() - std::exchange(last_look_, Clock::now()) - look_interval(options_.lease);
   const auto is_overdue = [&](Clock::time_point& since) {

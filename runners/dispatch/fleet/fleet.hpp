@@ -2,6 +2,7 @@
 
 #include "base/async/channel.hpp"
 #include "runners/dispatch/calls/job_calls.hpp"
+#include "runners/dispatch/fleet/holds.hpp"
 #include "runners/dispatch/fleet/waits.hpp"
 
 namespace paddock::dispatch {
@@ -23,6 +24,10 @@ class Fleet {
   Task<> serve(ChannelPtr channel, std::string credential);
   std::size_t size() const { return sessions_.size(); }
   const Scheduler& scheduler() const { return scheduler_; }
+  // As the runner gives it; null unless it is connected.
+  const protocol::Offer* offer_of(db::Id runner) const;
+  // Takes up what operators have drained or withdrawn.
+  void notice_holds();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -62,6 +67,7 @@ class Fleet {
   JobCalls& calls_;
   FleetOptions options_;
   Scheduler scheduler_;
+  std::vector<db::Hold> holds_;
   Signal changed_;
   std::map<db::Id, std::shared_ptr<Session>> sessions_;  // By runner.
   std::set<db::Id> changed_jobs_;

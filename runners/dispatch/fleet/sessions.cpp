@@ -111,7 +111,7 @@ void Fleet::take_offer(Session& session, protocol::Offer offer) {
   offer.group = session.offer.group;
   const std::string stored = as_stored(offer);
   const bool is_news = stored != as_stored(std::exchange(session.offer, offer));
-  scheduler_.set_host(session.runner, std::move(offer), true);
+  scheduler_.set_host(session.runner, with_holds(std::move(offer), holds_), true);
   changed_.notify();
   if (is_news && !options_.local) db::note_runner(database_, session.runner, session.offer.name, stored, true);
 }

@@ -13,6 +13,7 @@ from typing import Any
 
 from standin import Certificate, Comment, GitHub, Pull, Repository
 from standin.accounts import APP_ID
+from standin.oauth import CLIENT_ID
 from standin.webhooks import connect
 from standin.wire import Json
 
@@ -60,6 +61,7 @@ class Server(Process):
         folder.mkdir()
         shutil.copy(standin.key.file, folder / "app.pem")
         (folder / "webhook.secret").write_text(standin.hooks.secret + "\n")
+        (folder / "client.secret").write_text(standin.oauth.secret + "\n")
         (folder / "runner.token").write_text(self.runner_token + "\n")
         settings: Json = {
             "listen": address,
@@ -71,6 +73,8 @@ class Server(Process):
                 "app-id": APP_ID,
                 "private-key-file": "app.pem",
                 "webhook-secret-file": "webhook.secret",
+                "client-id": CLIENT_ID,
+                "client-secret-file": "client.secret",
                 "owners": ["acme"],
             },
             "runners": {"token-file": "runner.token"},

@@ -168,7 +168,7 @@ def test_cancelling_signals_waits_kills_and_runs_always_steps(server, repo, star
     script = f"trap 'sleep 0.3; echo = asked; {on_term}' TERM\nwhile :; do {sleepers.command} & wait || :; done"
     pull = repo.open_pull(WRITER, workflow(job("test", script, say("next"), run(say("tidied"), if_="always()"))))
     sleepers.await_count(1)
-    url = await_check(pull, "test", "in_progress").details_url
+    url = await_check(pull, "test", "in_progress").log_url
     server.ask(pull, "/cancel")
     await_check(pull, "test", "cancelled")
     eventually(lambda: "tidied" in said(server.get(url)[1]), "the always() step")

@@ -85,7 +85,7 @@ def test_a_runner_reaches_only_its_own_jobs(server, repo):
         other.receive("release")
         owner.send("log", b"genuine\n", lease=lease, offset=0)
         owner.send("finish", lease=lease, succeeded=False)
-        assert server.get(await_check(pull, "test", "failure").details_url)[1] == "genuine\n"
+        assert server.get(await_check(pull, "test", "failure").log_url)[1] == "genuine\n"
 
 
 def test_the_list_shows_each_runner_and_its_state(server, start_runner):

@@ -69,7 +69,7 @@ def test_a_job_that_loses_three_runners_fails_as_our_fault(repo, runner, gates):
 def test_no_log_byte_is_lost_or_doubled_across_restarts(server, repo, runner, gates):
     parts = [f"seq {part}000000 {part}200000; {gates.step(f'part-{part}')}" for part in (1, 2, 3)]
     pull = repo.open_pull(WRITER, workflow(job("test", "\n".join(parts))))
-    url = await_check(pull, "test", "in_progress").details_url
+    url = await_check(pull, "test", "in_progress").log_url
     for part in 1, 2:
         gates.await_starts(f"part-{part}")
         server.kill()

@@ -1,5 +1,6 @@
 """The App's check runs."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from .accounts import BOT, app_json
@@ -53,6 +54,11 @@ class CheckRun:
     @property
     def completed(self) -> bool:
         return self.state not in ("queued", "in_progress")
+
+    @property
+    def log_url(self) -> str:
+        """Where its summary's link to the raw log leads."""
+        return "".join(re.findall(r"^\[Raw log\]\((\S+)\)$", self.summary, re.MULTILINE)[:1])
 
     @property
     def details_url(self) -> str:

@@ -82,7 +82,7 @@ def get_installation(context: Context) -> Response:
 
 def get_repository(context: Context) -> Response:
     known = {name: value for name, value in context.repo.json().items() if value is not None}
-    return Response(200, shaped("full-repository", **known))
+    return Response(200, shaped("full-repository", **known | {"private": not context.repo.public}))
 
 
 def list_deliveries(context: Context) -> Response:

@@ -16,6 +16,7 @@ from .endpoints import HANDLERS, Context
 from .faults import Faults
 from .keys import AppKey, Certificate
 from .limits import Limits
+from .oauth import OAuth
 from .repository import Repository
 from .wire import HttpServer, Refusal, Request, Response, not_found
 from .world import World
@@ -41,6 +42,7 @@ class GitHub:
         self.clock, self.quirks, self.hooks = self._world.clock, self._world.quirks, self._world.hooks
         self.teams = self._world.teams
         self.auth = Auth(key, self.clock, self.quirks)
+        self.oauth = OAuth(api_prefix)
         self.limits = Limits(self.clock, self.quirks)
         self.faults = Faults()
         self.latency = 0.0  # From a request's arrival to its reply; the stand-in's own work falls within it.
@@ -70,6 +72,8 @@ class GitHub:
         try:
             if match := _GIT_PATH.fullmatch(request.path):
                 return self._serve_git(request, match["name"], match["service"]).serialise()
+            if response := self.oauth.answer(request):
+                return response.serialise()
             return self._serve_api(self._route(request))
         except Refusal as refusal:
             return refusal.response.serialise()
