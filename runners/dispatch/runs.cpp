@@ -224,7 +224,8 @@ std::optional<protocol::Assign> Runs::assign(db::Id id, const Destination& to) {
                         .workflow_env = tree.plan().workflow(job.workflow).env,
                         .job_env = definition.env,
                         .outputs = definition.outputs,
-                        .steps = definition.steps};
+                        .steps = definition.steps,
+                        .containers = definition.containers};
   made.git_needs_token = json_at(made.contexts, {"github", "event", "repository", "private"}) == true ||
                          tree.permissions_of(job)["contents"] == "write";
   // A runner would hang up on what it cannot read, and be sent it again.

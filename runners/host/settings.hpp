@@ -24,6 +24,17 @@ struct SharedFolder {
   bool writable = false;  // Never for a fork's job.
 };
 
+// What jobs may ask of Docker or Podman.
+struct ContainerSettings {
+  std::string engine = "auto";  // Or docker, podman or none.
+  std::string pull = "always";  // Or missing.
+  std::string forks = "run";    // Or none, or build for Dockerfiles too.
+  Strings images;               // Patterns; empty for any image.
+  Strings options;              // Allowed beside the usual ones, but never to a fork's job.
+
+  PADDOCK_JSON(ContainerSettings, engine, pull, forks, images, options)
+};
+
 struct Settings {
   protocol::Offer offer;  // With the cards that were listed by hand, and 0 slots where their number was left open.
   bool finds_cards = true;
@@ -34,6 +45,7 @@ struct Settings {
   std::vector<SharedFolder> shared_folders;
   Duration silence_limit = 1h;
   std::optional<std::uintmax_t> min_free_bytes;
+  ContainerSettings containers;
 };
 
 struct Services {

@@ -121,10 +121,11 @@ struct Assign {
   Json job_env;
   Json outputs;
   std::vector<workflows::Step> steps;
+  Json containers;
 
   static constexpr std::string_view type = "assign";
   PADDOCK_JSON(Assign, lease, name, cards, seat, fork, git_needs_token, timeout_minutes, contexts, workflow_env,
-               job_env, outputs, steps)
+               job_env, outputs, steps, containers)
 };
 
 struct Cancel {

@@ -78,6 +78,7 @@ struct Job {
   Json continue_on_error = false;
   std::size_t known_legs = 1;  // Those of its matrix, where that holds no expression.
   Position at;                 // Of its id.
+  Json containers;             // Its `container` and `services` under those keys; null with neither.
 };
 
 struct Input {
