@@ -21,6 +21,15 @@ std::string as_stored(protocol::Offer offer) {
   return dump_json(offer);
 }
 
+// The roster is only for show. If a full disk turned a runner away here, its jobs would be given up for lost.
+void note_in_roster(db::Database& database, db::Id runner, const protocol::Offer& offer, bool connected) {
+  try {
+    db::note_runner(database, runner, offer.name, as_stored(offer), connected);
+  } catch (const db::StorageError& error) {
+    spdlog::error("cannot note the state of runner {}: {}", printable(offer.name), error.what());
+  }
+}
+
 }  // namespace
 
 Task<> Fleet::serve(ChannelPtr channel, std::string credential) {
@@ -104,7 +113,7 @@ void Fleet::part_with(db::Id runner, const std::string& why) {
   scheduler_.set_host(runner, session->offer, false);
   offline_since_[runner] = now();
   changed_.notify();
-  db::note_runner(database_, runner, session->offer.name, as_stored(session->offer), false);
+  note_in_roster(database_, runner, session->offer, false);
 }
 
 void Fleet::take_offer(Session& session, protocol::Offer offer) {
@@ -113,7 +122,7 @@ void Fleet::take_offer(Session& session, protocol::Offer offer) {
   const bool is_news = stored != as_stored(std::exchange(session.offer, offer));
   scheduler_.set_host(session.runner, with_holds(std::move(offer), holds_), true);
   changed_.notify();
-  if (is_news && !options_.local) db::note_runner(database_, session.runner, session.offer.name, stored, true);
+  if (is_news && !options_.local) note_in_roster(database_, session.runner, session.offer, true);
 }
 
 Result<> Fleet::handle(Session& session, protocol::Message message) {

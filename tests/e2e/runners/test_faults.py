@@ -1,6 +1,8 @@
 """Runners that are overloaded, paused, lost or stopped, and a server that goes away."""
 
+import contextlib
 import signal
+import sqlite3
 
 import pytest
 
@@ -91,6 +93,20 @@ def test_a_server_that_stood_still_holds_that_against_no_runner(server, repo, ru
     gates.open("start")
     gates.await_starts("test")
     server.send_signal(signal.SIGCONT)
+    gates.open("test")
+    assert await_check(pull, "test", "success").summary.startswith("Attempt 1 ")
+
+
+def test_a_server_that_cannot_write_its_roster_still_takes_a_runner_back(server, repo, runner, gates):
+    pull = repo.open_pull(WRITER, workflow(job("test", gates.step("test"))))
+    gates.await_starts("test")
+    server.kill()
+    (file,) = (server.folder / "data").glob("*.db")
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        database.execute(
+            "CREATE TRIGGER no_room BEFORE UPDATE OF offer ON runners BEGIN SELECT RAISE(FAIL, 'full'); END"
+        )
+    server.start()
     gates.open("test")
     assert await_check(pull, "test", "success").summary.startswith("Attempt 1 ")
 
