@@ -100,6 +100,22 @@ TEST_F(Scheduling, CardsAreKeptForAJobThatWantsThemAll) {
   EXPECT_THAT(start_all(), ElementsAre(10));
 }
 
+TEST_F(Scheduling, SlicesAreNotKeptForAJobThatCannotUseThem) {
+  Offer offer = host_with(2, 9);
+  scheduler.set_host(1, offer, true);
+  add({1, cards(1), "a"});
+  ASSERT_THAT(start_all(), ElementsAre(1));
+  offer.slices = {offer.cards.emplace_back(Card{"gpu", 300})};
+  scheduler.set_host(1, offer, true);
+  add({2, cards(all), "b"});
+  add({3, cards(1), "c"});
+  add({4, cards(1), "c"});
+  ASSERT_THAT(start_all(), ElementsAre(3));
+  EXPECT_EQ(grants.at(3).cards, offer.slices);
+  end(1);
+  EXPECT_THAT(start_all(), ElementsAre(2));
+}
+
 TEST_F(Scheduling, NoCardIsKeptForAJobThatASickOneHoldsUp) {
   Offer offer = host_with(2, 3);
   offer.withdrawn = {{{"gpu", 0}, "ECC"}};

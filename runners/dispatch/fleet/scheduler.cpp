@@ -160,8 +160,13 @@ std::optional<Scheduler::Grant> Scheduler::place(const Line& line) {
     if (need.count == 0 && host.has_cpu_job &&
         host.free_slots <= std::ssize(host.free) + std::ssize(host.offer.checking))
       continue;
-    if (const auto kept = host.kept_for.find(need.kind); kept != host.kept_for.end() && kept->second != &line) continue;
+    const auto kept = host.kept_for.find(need.kind);
+    const bool is_kept = kept != host.kept_for.end() && kept->second != &line;
+    if (is_kept && host.offer.slices.empty()) continue;
     Cards free = need.count == 0 ? Cards{} : usable(need, host.offer, host.free);
+    // A job that cards are kept for has no use for slices.
+    if (is_kept)
+      std::erase_if(free, [&](const auto& card) { return std::ranges::count(host.offer.slices, card) == 0; });
     if (std::ssize(free) < need.count) continue;
     // A CPU job leaves hosts with cards for last. Others fill the fullest host, which keeps room for large jobs.
     const std::pair cost{need.count == 0 ? std::size_t{!host.offer.cards.empty()} : free.size(), host.held.size()};
