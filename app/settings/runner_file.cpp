@@ -130,7 +130,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   host.home = reader.folder();
   host.work = reader.path(child(root, "work"), "work");
   if (use == RunnerUse::daemon) read_server(reader, root, settings);
-  host.private_folders = {reader.folder()};
+  host.private_folders = {fs::weakly_canonical(reader.folder())};
   if (const Node* token = child(root, "token-file")) {
     std::error_code missing;
     const fs::path file = fs::canonical(reader.path(token), missing);

@@ -38,13 +38,12 @@ Agent::Agent(Services services, File claim)
       cards_(services_, [this] { announce(); }),
       instance_(random_token()),
       folder_removed_(services_.loop),
-      goodbye_heard_(services_.loop) {}
+      goodbye_heard_(services_.loop),
+      trial_(services_.loop, 1) {}
 
 // What depends on the cards that were found.
 Result<> Agent::settle_offer() {
-  int& slots = services_.settings.offer.slots;
-  if (slots == 0)
-    slots = std::max(static_cast<int>(std::thread::hardware_concurrency()), static_cast<int>(offer().cards.size()) + 1);
+  slots_follow_cards_ = services_.settings.offer.slots == 0;
   const protocol::Offer own = offer();
   for (const auto& [kind, count] : own.default_cards) {
     if (std::ranges::count(own.cards, kind, &protocol::Card::kind) < count && !own.problems.contains(kind))
@@ -58,9 +57,14 @@ Result<> Agent::settle_offer() {
   return {};
 }
 
-protocol::Offer Agent::offer() const {
+protocol::Offer Agent::offer() {
   protocol::Offer offer = services_.settings.offer;
   cards_.describe(offer);
+  if (slots_follow_cards_) {
+    static const int cores = static_cast<int>(std::thread::hardware_concurrency());
+    offer.slots = services_.settings.offer.slots = std::max(cores, static_cast<int>(offer.cards.size()) + 1);
+  }
+  offer.paused = breakdown_;
   if (room_on_disk(services_.settings) != Room::enough) offer.paused = "its disk is nearly full";
   if (draining_) offer.paused = "it is draining";
   return offer;
@@ -78,7 +82,19 @@ void Agent::announce() {
 
 void Agent::watch() {
   cards_.watch();
-  spawn_repeating(services_.loop, 2s, [this] { return as_task([this] { announce(); }); });
+  spawn_repeating(services_.loop, 2s, [this] { return look_around(); });
+}
+
+Task<> Agent::look_around() {
+  if (!breakdown_.empty()) co_await try_starting_jobs();
+  announce();
+}
+
+// A runner that cannot start jobs, as when a host folder has gone, would otherwise fail the whole queue in seconds.
+Task<> Agent::try_starting_jobs() {
+  const auto turn = co_await trial_.enter();
+  const auto tried = co_await run_on(services_.workers, as_task([this] { return try_empty_job(services_.settings); }));
+  breakdown_ = tried ? "" : "it cannot start jobs: " + printable(utf8_head(tried.error().message, 300));
 }
 
 void Agent::drain() {
@@ -186,6 +202,10 @@ Task<> Agent::run(protocol::Assign assignment, std::vector<devices::Device> card
   finish.lease = lease;
   finish.declined = false;
   finish.fault = !finish.succeeded && room_on_disk(services_.settings) == Room::none ? "its disk was full" : "";
+  if (finish.fault.empty() && !job.process->gave_result() && !job.process->was_cancelled()) {
+    co_await try_starting_jobs();
+    finish.fault = breakdown_;
+  }
   announce();
 
   // Only a failure has to wait and see whose fault it was.

@@ -44,8 +44,10 @@ class Agent {
   Agent(Services services, File claim);
 
   Result<> settle_offer();
-  protocol::Offer offer() const;
+  protocol::Offer offer();
   void announce();
+  Task<> look_around();
+  Task<> try_starting_jobs();
   void send(const protocol::Message& message);
   void handle(protocol::Message message);
   void begin(protocol::Assign assignment);
@@ -62,11 +64,14 @@ class Agent {
   std::string announced_;  // The offer, as the server last heard it.
   std::chrono::steady_clock::time_point heard_at_;
   bool draining_ = false;
+  bool slots_follow_cards_ = false;
+  std::string breakdown_;  // Why no job can start here.
   ChannelPtr channel_;
   std::map<std::string, Job> jobs_;  // By lease.
   int folders_ = 0;
   Signal folder_removed_;
   Signal goodbye_heard_;
+  Gate trial_;
 };
 
 }  // namespace paddock::host

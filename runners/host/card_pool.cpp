@@ -17,17 +17,27 @@ using protocol::Card;
 constexpr Duration pause_between_probes = 500ms;
 constexpr std::size_t max_named_holders = 3;
 
-// A tool that hangs must not take a thread that jobs need.
-template <class Work>
-Task<std::invoke_result_t<Work>> on_own_thread(Work work) {
-  asio::thread_pool thread{1};
-  co_return co_await run_on(thread.get_executor(), as_task(std::move(work)));
+// A tool that hangs must not take a thread that jobs need. A job may have left the host with none to give.
+template <class Value>
+Task<Result<Value>> on_own_thread(std::function<Result<Value>()> work) {
+  try {
+    asio::thread_pool thread{1};
+    co_return co_await run_on(thread.get_executor(), as_task(std::move(work)));
+  } catch (const std::exception& error) {
+    co_return fail("{}", error.what());
+  }
+}
+
+// When a card falls off the bus, those after it may move up. What a tool does not tell counts as unchanged.
+bool is_another(const devices::Device& known, const devices::Device& found) {
+  const auto differ = [](const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; };
+  return differ(known.id, found.id) || differ(known.address, found.address);
 }
 
 Card card_of(const devices::Device& device) { return {device.kind, device.index}; }
 
 bool is_filled(const devices::Device& device, int most_percent) {
-  return device.memory_mib > 0 && device.used_mib * 100 > device.memory_mib * most_percent;
+  return device.memory_mib > 0 && (device.used_mib - device.system_mib) * 100 > device.memory_mib * most_percent;
 }
 
 // Checks may be public, so a program's path is left out. So are amounts, as each change of wording updates them.
@@ -131,10 +141,15 @@ void CardPool::take_stock(const devices::Inventory& inventory) {
     if (!problems_.contains(of_kind)) spdlog::warn("cannot tell what {} cards this host has: {}", of_kind, problem);
   }
   problems_ = inventory.problems;
-  std::set<std::string> known;  // One that has moved to a new index must not count twice.
-  for (const Slot& slot : slots_ | std::views::values) known.insert(slot.device.id);
+  std::set<std::string> moved;  // One that turns up at a new index must not count twice.
+  const auto name_of = [](const devices::Device& device) { return device.id.empty() ? device.address : device.id; };
+  for (const auto& [card, slot] : slots_) {
+    const auto found = std::ranges::find(inventory.devices, card, card_of);
+    if (found == inventory.devices.end() || is_another(slot.device, *found)) moved.insert(name_of(slot.device));
+  }
+  moved.erase("");
   for (const auto& device : inventory.devices) {
-    if (device.id.empty() || !known.contains(device.id)) slots_.try_emplace(card_of(device), Slot{device});
+    if (!moved.contains(name_of(device))) slots_.try_emplace(card_of(device), Slot{device});
   }
 }
 
@@ -146,10 +161,11 @@ CardPool::Finding CardPool::judge(Slot& slot, const devices::Inventory& inventor
     if (!slot.was_listed && std::ranges::count(inventory.probed, kind) == 0) return {};
     return {inventory.problems.contains(kind) ? inventory.problems.at(kind) : "its vendor's tool does not list it"};
   }
-  // When a card falls off the bus, those after it may move up.
-  if (slot.was_listed && !slot.device.id.empty() && found->id != slot.device.id)
+  if (is_another(slot.device, *found))
     return {"another card has taken its index; restart the runner once that is as it should be"};
-  slot.device = *found;
+  const devices::Device earlier = std::exchange(slot.device, *found);
+  if (found->id.empty()) slot.device.id = earlier.id;
+  if (found->address.empty()) slot.device.address = earlier.address;
   slot.was_listed = true;
   if (!found->fault.empty()) return {found->fault};
   if (!found->unleasable.empty()) return {found->unleasable};
@@ -168,16 +184,20 @@ Task<std::string> CardPool::check(std::string kind, Slots subjects, Duration pat
       if (slot.state == Slot::State::free && slot.trouble.empty() && (kind.empty() || slot.device.kind == kind))
         idle[&slot] = slot.changes;
     }
-    const auto inventory = co_await on_own_thread([probe = probe_for(kind)] { return devices::discover(probe); });
-    if (kind.empty()) take_stock(inventory);  // Not after a job, which a new card cannot have failed.
+    const auto inventory =
+        co_await on_own_thread<devices::Inventory>([probe = probe_for(kind)] { return devices::discover(probe); });
+    const auto finding_on = [&](Slot& slot) {
+      return inventory ? judge(slot, *inventory) : Finding{"it could not be probed: " + inventory.error().message};
+    };
+    if (kind.empty() && inventory) take_stock(*inventory);  // Not after a job, which a new card cannot have failed.
     for (Slot& slot : slots_ | std::views::values) {
       if (slot.changes == 0) subjects.emplace_back(&slot)->become(Slot::State::checking);
     }
     for (const auto& [slot, changes] : idle) {
-      if (slot->changes == changes) note(*slot, judge(*slot, inventory).trouble);
+      if (slot->changes == changes) note(*slot, finding_on(*slot).trouble);
     }
     std::vector<Finding> findings;
-    for (Slot* slot : subjects) findings.push_back(judge(*slot, inventory));
+    for (Slot* slot : subjects) findings.push_back(finding_on(*slot));
     on_change_();
     if (std::ranges::none_of(findings, &Finding::may_pass) || std::chrono::steady_clock::now() >= give_up_at)
       co_return co_await prove(std::move(subjects), std::move(findings));
@@ -209,7 +229,7 @@ Task<std::string> CardPool::self_test(devices::Device device) const {
   if (command == health_.self_tests.end()) co_return "";
   Launch launch{{"/bin/sh", "-c", command->second}, current_environment(), services_.settings.home};
   devices::select(std::span{&device, 1}, false, launch.environment);
-  const auto ran = co_await on_own_thread([&] { return capture(launch, health_.self_test_limit); });
+  const auto ran = co_await on_own_thread<Captured>([&] { return capture(launch, health_.self_test_limit); });
   if (!ran) co_return "its self-test did not finish: " + ran.error().message;
   if (ran->code == 0) co_return "";
   co_return std::string{trim(fmt::format("its self-test failed with exit code {}. {}", ran->code,

@@ -38,9 +38,10 @@ Task<protocol::Finish> JobProcess::run(protocol::Assign job, std::vector<devices
   Result<protocol::Finish> finish;
   try {
     finish = co_await supervise(std::move(job), cards);
-  } catch (const fs::filesystem_error& error) {
+  } catch (const std::exception& error) {
     finish = fail("{}", error.what());
   }
+  gave_result_ = finish.has_value();
   co_return finish ? *finish : protocol::Finish{.detail = "On the runner: " + finish.error().message};
 }
 

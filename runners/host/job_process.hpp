@@ -19,6 +19,7 @@ class JobProcess {
   Task<protocol::Finish> run(protocol::Assign job, std::vector<devices::Device> cards);
   void cancel();
   bool was_cancelled() const { return cancelled_; }
+  bool gave_result() const { return gave_result_; }
 
   ServerLine& server() { return server_; }
   const JobFolder& folder() const { return folder_; }
@@ -54,6 +55,7 @@ class JobProcess {
   int checkouts_ = 0;
   bool cancelled_ = false;
   bool ended_ = false;
+  bool gave_result_ = false;
 };
 
 }  // namespace paddock::host

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/system/capture.hpp"
 #include "runners/host/machine.hpp"
 #include "runners/host/worker/control.hpp"
 
@@ -33,6 +34,7 @@ constexpr std::array etc_entries{"alternatives",    "ascend_install.info",
 constexpr std::array inherited_variables{"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH"};
 
 constexpr const char* program_inside = "/run/paddock";
+constexpr Duration trial_limit = 1min;
 
 // Unless we are root, a job runs as our own user, who may also own a server or a second runner in a folder that is
 // shown. What they keep from other users is kept from jobs too.
@@ -53,6 +55,15 @@ std::vector<fs::path> private_installations() {
     }
   }
   return found;
+}
+
+// Once an upgrade has replaced this program's file, only a copy can be mounted.
+fs::path own_program(const JobFolder& folder) {
+  const fs::path running = "/proc/self/exe";
+  if (std::error_code gone; fs::equivalent(fs::read_symlink(running), running, gone)) return fs::read_symlink(running);
+  fs::path copy = folder.root / "paddock";
+  fs::copy_file(running, copy, fs::copy_options::overwrite_existing);
+  return copy;
 }
 
 Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
@@ -84,7 +95,7 @@ Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<
   for (const fs::path& file : access.files) bind("--ro-bind", file, file);
   bind("--bind", folder.writable(), folder.writable());
   bind("--ro-bind", folder.packs(), folder.packs());
-  bind("--ro-bind", fs::read_symlink("/proc/self/exe"), program_inside);
+  bind("--ro-bind", own_program(folder), program_inside);
   // Enough for the worker to give up root, which is the first thing that it does.
   if (::geteuid() == 0) add({"--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"});
   add({"--chdir", "/", program_inside});
@@ -126,22 +137,25 @@ Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::sp
   return launch;
 }
 
-Result<> try_sandbox(const Settings& settings) {
-  if (!settings.offer.sandboxed) return {};
-  warn_of_closed_folders(settings);
+Result<> try_empty_job(const Settings& settings) try {
   const JobFolder folder{settings.work / "jobs/trial"};
   fs::create_directories(folder.writable());
   fs::create_directories(folder.packs());
-  TRY_SET(const File log, File::open(folder.log(), O_WRONLY | O_CREAT | O_TRUNC));
-  Launch launch = launch_for_job(settings, folder, {}, false, "--version");
-  launch.descriptors = {log.descriptor(), log.descriptor()};
-  const auto process = start_process(launch);
-  const bool worked = process && wait_for_exit(*process) == 0;
-  const std::string why = process ? read_file(folder.log()).value_or("") : process.error().message;
+  const auto ran = capture(launch_for_job(settings, folder, {}, false, "--version"), trial_limit);
   TRY(remove_tree(folder.root));
-  if (worked) return {};
+  if (!ran) return std::unexpected(ran.error());
+  return ran->code == 0 ? Result<>{} : fail("{}", trim(ran->output));
+} catch (const fs::filesystem_error& error) {
+  return fail("{}", error.what());
+}
+
+Result<> try_sandbox(const Settings& settings) {
+  if (!settings.offer.sandboxed) return {};
+  warn_of_closed_folders(settings);
+  const auto tried = try_empty_job(settings);
+  if (tried) return {};
   return fail("the sandbox cannot start: {}\nInstall bubblewrap and allow user namespaces, or set `sandbox: none`.",
-              trim(why));
+              tried.error().message);
 }
 
 }  // namespace paddock::host

@@ -18,6 +18,9 @@ struct JobFolder {
 Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
                       bool fork, const std::string& argument);
 
+// Starts a worker as for a job, and waits for it. Blocks.
+Result<> try_empty_job(const Settings& settings);
+
 // Fails, with bubblewrap's own words, where a sandbox is wanted and cannot start.
 Result<> try_sandbox(const Settings& settings);
 

@@ -19,6 +19,14 @@ struct RunnerFile : testing::Test {
   TemporaryFolder folder;
 };
 
+TEST_F(RunnerFile, ItsFolderIsHiddenWhereItReallyIs) {
+  fs::create_directory(folder.path / "real");
+  fs::create_directory_symlink("real", folder.path / "link");
+  const auto settings =
+      parse_runner_file({(folder.path / "link/runner.yml").string(), "name: a"}, RunnerUse::local_run);
+  EXPECT_THAT(settings.value().host.private_folders, testing::ElementsAre(fs::canonical(folder.path / "real")));
+}
+
 TEST_F(RunnerFile, PlainHttpGoesOnlyToLoopback) {
   for (const std::string server :
        {"http://127.0.0.2:80", "http://localhost", "http://[::1]:8080", "https://ci.invalid"}) {

@@ -7,10 +7,12 @@ namespace {
 
 using Place = std::pair<int, int>;  // NPU ID, which names a board and is no index, and Chip ID.
 
+// A chip with no HBM runs its own system in the memory that jobs use. An idle 310B shows 3.6 GB taken.
+constexpr std::int64_t most_system_mib = 4096;
+
 struct Chip {
   Device device;  // Its index is the logic id.
   std::optional<int> physical_id;
-  std::string address;
 };
 
 using Chips = std::map<Place, Chip>;
@@ -48,7 +50,7 @@ std::optional<Chips> read_table(const std::string& text) {
     const auto own_id = lower.names.size() > 1 ? number_in(lower.names[1]) : std::nullopt;
     Chip& chip = chips[{*board, lower.names.empty() ? 0 : number_in(lower.names[0]).value_or(0)}];
     chip.device = {.index = own_id.value_or(*board), .model = join(std::span{upper.names}.subspan(1), " ")};
-    chip.address = pci_address(lower.state);
+    chip.device.address = pci_address(lower.state);
     if (text.contains("Phy-ID")) chip.physical_id = own_id;
     if (upper.state != "OK") chip.device.fault = "npu-smi gives its health as " + quote(upper.state);
     // The last pair is HBM, on a chip that has any.
@@ -68,6 +70,12 @@ void add_holders(const std::string& text, Chips& chips) {
     if (const auto chip = chips.find({board, number_in(chip_id).value_or(0)}); chip != chips.end())
       chip->second.device.holders.push_back(std::move(holder));
   }
+}
+
+void allow_for_system(Device& device) {
+  std::int64_t unowned = device.used_mib;
+  for (const Holder& holder : device.holders) unowned -= holder.memory_mib;
+  device.system_mib = std::clamp<std::int64_t>(unowned, 0, most_system_mib);
 }
 
 // `info -m`, whose columns vary by model. The name comes last, and may hold a space.
@@ -127,8 +135,8 @@ Result<> find(const Tool& tool, Findings& found) {
     } else if (nodes.size() == chips->size() && chip.device.index < std::ssize(nodes)) {
       chip.device.nodes = {nodes[chip.device.index]};
     }
+    if (!table.output.contains("HBM")) allow_for_system(chip.device);
     found.devices.push_back(std::move(chip.device));
-    found.addresses.push_back(chip.address);
   }
   return {};
 }

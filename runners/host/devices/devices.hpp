@@ -30,6 +30,8 @@ struct Device {
   std::vector<fs::path> nodes;  // Its own device nodes. Empty where they are unknown.
   std::string unleasable;       // Why no job could use it, even when well.
   std::vector<Holder> holders;  // Where they were asked for, and the tool tells.
+  std::string address;          // On the PCI bus. A board's chips and a card's slices share one. May be empty.
+  std::int64_t system_mib = 0;  // The part of `used_mib` that is put down to the chip's own system.
 };
 
 struct Inventory {

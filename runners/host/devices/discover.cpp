@@ -27,13 +27,13 @@ Bus read_bus(const fs::path& root) {
 }
 
 // The vendor's cards that are on the bus and not in the list.
-Strings unlisted(const Vendor& vendor, const Bus& bus, const Strings& listed) {
+Strings unlisted(const Vendor& vendor, const Bus& bus, const std::vector<Device>& listed) {
   const RE2 pattern{vendor.pci_ids};
   Strings missing;
   std::ptrdiff_t unplaced = std::ssize(listed);
   for (const auto& [address, ids] : bus) {
     if (!RE2::FullMatch(ids, pattern)) continue;
-    const auto chips = std::ranges::count(listed, address);
+    const auto chips = std::ranges::count(listed, address, &Device::address);
     unplaced -= chips;
     if (chips == 0) missing.push_back(address);
   }
@@ -68,7 +68,7 @@ std::string installed_tool(const Vendor& vendor, const Environment& environment)
 // What the host shows that the tool, if there is one, does not account for.
 std::string shortfall(const Vendor& vendor, const std::string& tool, const Findings& found, const Bus& bus,
                       const fs::path& root) {
-  Strings signs = unlisted(vendor, bus, found.addresses);
+  Strings signs = unlisted(vendor, bus, found.devices);
   if (!tool.empty()) {
     if (signs.empty()) return "";
     return fmt::format("the PCI bus has cards that {} does not list: {}", tool, join(signs, ", "));

@@ -21,21 +21,23 @@ void read_machine_rows(const std::string& text, Findings& found) {
     device.model += bare_model;
     device.used_mib = number_in(used).value_or(0);
     device.memory_mib = number_in(total).value_or(0);
+    device.address = pci_address(address);
     found.devices.push_back(std::move(device));
-    found.addresses.push_back(pci_address(address));
   }
 }
 
-// The plain table of version 5 has three lines a card.
+// The plain table of version 5 has three lines a card. The first ends with the volatile uncorrectable errors.
 void read_table_5(const std::string& text, Findings& found) {
-  const RE2 card{R"(\| +(\d+) +(\S[^|\n]*?) +\S+ +\| +(\S+:\S+) [^\n]*\n[^\n]*?(\d+)MiB */ *(\d+)MiB)"};
+  const RE2 card{R"(\| +(\d+) +(\S[^|\n]*?) +\S+ +\| +(\S+:\S+) [^|\n]*\|([^\n]*)\n[^\n]*?(\d+)MiB */ *(\d+)MiB)"};
   re2::StringPiece rest{text};
   Device device;
   std::string address;
-  while (
-      RE2::FindAndConsume(&rest, card, &device.index, &device.model, &address, &device.used_mib, &device.memory_mib)) {
+  std::string errors;
+  while (RE2::FindAndConsume(&rest, card, &device.index, &device.model, &address, &errors, &device.used_mib,
+                             &device.memory_mib)) {
+    device.address = pci_address(address);
+    device.fault = ecc_fault(number_in(trim(errors)).value_or(0));
     found.devices.push_back(device);
-    found.addresses.push_back(pci_address(address));
   }
 }
 
@@ -50,11 +52,10 @@ void read_table_4(const std::string& text, const fs::path& root, Findings& found
     for (std::size_t i = 0; i < cells.size(); ++i) row[header[i]] = cells[i];
     const auto index = number_in(row["DevID"]);
     if (!index) continue;
-    Device device{.index = *index, .model = row["Model"]};
+    Device device{.index = *index, .model = row["Model"], .address = pci_address(row["PCI Addr"])};
     RE2::PartialMatch(row["Memory"], R"((\d+) */ *(\d+))", &device.used_mib, &device.memory_mib);
     if (RE2::FullMatch(row["INODE"], R"(/dev/xpu\d+)")) device.nodes = {root / row["INODE"].substr(1)};
     found.devices.push_back(std::move(device));
-    found.addresses.push_back(pci_address(row["PCI Addr"]));
   }
 }
 
@@ -87,22 +88,35 @@ void read_section(const std::string& section, const fs::path& root, Device& devi
   }
 }
 
+// For a tool that has no reports at all. Its plain answer must list each card, and tells what health it can.
+Result<> do_without_reports(const Tool& tool, Findings& found) {
+  TRY_SET(const Captured plain, tool.run({}));
+  Findings listed;
+  read_table_5(plain.output, listed);
+  if (listed.devices.empty()) read_machine_rows(plain.output, listed);
+  if (plain.code != 0 || !std::ranges::equal(listed.devices, found.devices, {}, &Device::index, &Device::index))
+    return {};
+  found = std::move(listed);
+  return {};
+}
+
 Result<> add_reports(const Tool& tool, Findings& found) {
   TRY_SET(const Captured all, tool.run({"-q"}));
-  for (std::size_t i = 0; i < found.devices.size(); ++i) {
-    Device& device = found.devices[i];
-    std::string section = section_of(all, found.addresses[i]);
+  bool has_reports = all.output.contains("Minor Number");
+  for (Device& device : found.devices) {
+    std::string section = section_of(all, device.address);
     if (section.empty()) {
       TRY_SET(const Captured own, tool.run({"-i", std::to_string(device.index), "-q"}));
-      section = section_of(own, found.addresses[i]);
+      section = section_of(own, device.address);
       if (section.empty()) {
         device.fault = tool.failure(own).error().message;
         found.problem = fmt::format("the health of card {} is unknown: {}", device.index, device.fault);
       }
     }
+    has_reports = has_reports || !section.empty();
     read_section(section, tool.root(), device);
   }
-  return {};
+  return has_reports ? Result<>{} : do_without_reports(tool, found);
 }
 
 // Version 4 tells nothing of health.

@@ -10,17 +10,30 @@ using Row = std::map<std::string, std::string>;
 // Slice 2 of card 0 is 102, whatever becomes of the other cards.
 constexpr int slice_block = 100;
 
+// Some wrappers of the tool leave the header out. Their cells are then the first of the fields that were asked for.
+void restore_header(const std::string& fields, std::string& text) {
+  std::string row;
+  if (text.contains("uuid") ||
+      !RE2::PartialMatch(text, R"((?m)^(\d+, [^,\n]*, \w+:\w\w:\w\w\.\d(?:,[^,\n]*){3,})$)", &row))
+    return;
+  Strings header = cells_of(fields, ',');
+  header.resize(std::min(header.size(), cells_of(row, ',').size()));
+  text = join(header, ", ") + "\n" + text;
+}
+
 // A driver refuses a whole query for one field that it does not know, and names it.
 Result<Captured> query(const Tool& tool) {
   Strings optional{"mig.mode.current",      "gpu_recovery_action",   "ecc.errors.uncorrected.volatile.total",
                    "remapped_rows.pending", "remapped_rows.failure", "retired_pages.pending"};
   while (true) {
-    std::string fields = "--query-gpu=index,uuid,pci.bus_id,name,memory.total,memory.used";
+    std::string fields = "index,uuid,pci.bus_id,name,memory.total,memory.used";
     for (const auto& field : optional) fields += "," + field;
-    TRY_SET(Captured answer, tool.run({fields, "--format=csv,nounits"}));
+    TRY_SET(Captured answer, tool.run({"--query-gpu=" + fields, "--format=csv,nounits"}));
     std::string unknown;
     RE2::PartialMatch(answer.output, R"re(Field "([^"]+)" is not a valid field)re", &unknown);
-    if (std::erase(optional, unknown) == 0) return answer;
+    if (std::erase(optional, unknown) > 0) continue;
+    restore_header(fields, answer.output);
+    return answer;
   }
 }
 
@@ -84,7 +97,7 @@ std::vector<Device> slices_of(const Device& card, std::optional<int> minor, cons
   std::vector<Device> slices;
   int parent = -1;
   for (const auto& line : split(list, "\n")) {
-    Device slice{.kind = card.kind, .is_slice = true, .fault = card.fault};
+    Device slice{.kind = card.kind, .is_slice = true, .fault = card.fault, .address = card.address};
     int number = 0;
     RE2::PartialMatch(line, card_line, &parent);
     if (parent != card.index || !RE2::PartialMatch(line, slice_line, &slice.model, &number, &slice.id)) continue;
@@ -141,15 +154,16 @@ Result<> find(const Tool& tool, Findings& found) {
   for (Row& row : read_rows(answer.output, "index")) {
     const auto index = number_in(row["index"]);
     if (!index) return tool.failure(answer);
-    found.addresses.push_back(pci_address(row["pci.bus_id"]));
-    const auto minor = minor_number(tool.root(), found.addresses.back());
+    const std::string address = pci_address(row["pci.bus_id"]);
+    const auto minor = minor_number(tool.root(), address);
     found.devices.push_back({.kind = "gpu",
                              .index = *index,
                              .id = is_value(row["uuid"]) ? row["uuid"] : "",
                              .model = row["name"],
                              .memory_mib = number_in(row["memory.total"]).value_or(0),
                              .used_mib = number_in(row["memory.used"]).value_or(0),
-                             .fault = fault_in(row)});
+                             .fault = fault_in(row),
+                             .address = address});
     if (minor) found.devices.back().nodes = {tool.root() / fmt::format("dev/nvidia{}", *minor)};
     if (row["mig.mode.current"] == "Enabled") sliced[*index] = minor;
   }

@@ -29,7 +29,6 @@ class Tool {
 
 struct Findings {
   std::vector<Device> devices;
-  Strings addresses;        // On the PCI bus, for each card or chip. Empty text where the tool gave none.
   std::string problem;      // One that leaves the cards without a fault usable.
   bool is_foreign = false;  // The program is another vendor's, of the same name.
 };

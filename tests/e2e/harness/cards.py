@@ -25,10 +25,11 @@ class Card:
     sick: bool = False
     used_mib: int = 0
     slices: int | None = None  # None with MIG off.
+    moved_from: int | None = None
 
     @property
     def address(self) -> str:
-        return f"0000:{0xE0 + self.index:02X}:00.0"
+        return f"0000:{0xE0 + (self.index if self.moved_from is None else self.moved_from):02X}:00.0"
 
 
 def uuid(index: int) -> str:
@@ -125,6 +126,12 @@ class Cards:
 
     def remove(self, kind: str, index: int) -> None:
         del self._cards[kind][index]
+        self._save(kind)
+
+    def move(self, kind: str, index: int, to: int) -> None:
+        """A card takes another's index, and keeps its place on the bus."""
+        del self._cards[kind][index]
+        self._cards[kind][to] = Card(to, moved_from=index)
         self._save(kind)
 
     def heal(self, kind: str, index: int) -> None:

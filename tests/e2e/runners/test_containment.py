@@ -1,6 +1,7 @@
 """What a job can see and change, and that nothing of it is left afterwards."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from harness.hosts import AS_A_USER, parent_of, with_mounts, with_small_disk
 from harness.paddock import Runner
+from harness.process import BINARY
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, run, said, say, workflow
 from harness.waiting import await_check, await_said, await_summary, eventually
 
@@ -94,6 +96,25 @@ def test_a_runner_whose_sandbox_cannot_start_refuses_to(tmp_path, server, proces
     assert (runner.await_exit(), server.roster()) == (2, {})
     assert "the sandbox cannot start" in runner.output
     assert ("No permissions" if bwrap else 'cannot find "bwrap"') in runner.output
+
+
+def test_a_runner_that_can_no_longer_start_jobs_fails_none(tmp_path, server, repo, start_runner):
+    (cache := tmp_path / "ccache").mkdir()
+    start_runner(server, folders=[str(cache)])
+    cache.rmdir()
+    pull = repo.open_pull(WRITER, workflow(job("test", "true")))
+    await_summary(pull, "test", "runner-1: it cannot start jobs: bwrap")
+    assert server.roster()["runner-1"]["state"] == "paused"
+    cache.mkdir()
+    assert "no fault of this change" in await_check(pull, "test", "success").summary
+
+
+def test_jobs_still_start_once_the_runners_program_is_replaced(tmp_path, server, repo, start_runner):
+    installed = shutil.copy(BINARY, tmp_path / "installed")
+    start_runner(server, wrapper=["sh", "-c", 'shift; exec "$0" "$@"', str(installed)])
+    Path(shutil.copy("/bin/false", tmp_path / "upgrade")).replace(installed)
+    check = await_check(repo.open_pull(WRITER, workflow(job("test", "true"))), "test", "success")
+    assert check.summary.startswith("Attempt 1 ")
 
 
 def leaving(sleepers):

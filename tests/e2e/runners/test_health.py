@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import resource
 import signal
 from pathlib import Path
 
@@ -155,6 +156,64 @@ def test_a_card_that_vanishes_is_withdrawn(server, make_cards, start_host):
     assert await_withdrawn(server, 1) == {1: "its vendor's tool does not list it"}
     cards.heal("gpu", 1)
     await_withdrawn(server)
+
+
+@pytest.mark.parametrize("kind", ["xpu", "npu"])
+def test_a_leased_card_that_moves_to_another_index_is_not_leased_again(
+    server, repo, make_cards, start_host, gates, kind
+):
+    cards = make_cards(**{kind: 2})
+    cards.sicken(kind, 0)
+    start_host(cards)
+    on_card(repo, gates, kind)
+    gates.await_starts("card-1")
+    cards.move(kind, 1, to=0)
+    eventually(lambda: "another card has taken its index" in withdrawn(server).get(0, ""), "the move to be noticed")
+    assert gates.starts("card-0") == 0
+
+
+def test_a_card_at_a_new_index_does_not_count_twice(server, make_cards, start_host):
+    cards = make_cards(xpu=1)
+    start_host(cards)
+    cards.move("xpu", 0, to=1)
+    await_withdrawn(server, 0)
+    assert server.roster()["runner-1"]["cards"] == [{"kind": "xpu", "index": 0}]
+
+
+def test_an_idle_chip_is_not_withdrawn_for_the_memory_of_its_own_system(server, make_cards, start_host):
+    cards = make_cards()
+    table = "| NPU Name | Health | Power(W) |\n| Chip Device | Bus-Id | Memory-Usage(MB) |\n"
+    for index, used in enumerate([3628, 7900]):
+        table += f"| {index} 310B4 | OK | 0.0 |\n| 0 {index} | NA | 0 {used} / 15609 |\n"
+    (tool := cards.folder / "npu-smi").write_text(f"#!/bin/sh\necho '{table}'\n")
+    tool.chmod(0o755)
+    start_host(cards)
+    assert list(withdrawn(server)) == [1]
+
+
+def test_a_probe_that_gets_no_thread_leaves_no_job_or_card_stuck(server, repo, make_cards, start_host, gates):
+    runner = start_host(
+        make_cards(gpu=1), {"interval-seconds": 3}, {"GLIBC_TUNABLES": "glibc.pthread.stack_cache_size=0"}
+    )
+    pull = on_card(repo, gates)
+    gates.await_starts("card-0")
+    mapped = int(Path(f"/proc/{runner.pid}/statm").read_text().split()[0]) * resource.getpagesize()
+    usual = resource.prlimit(runner.pid, resource.RLIMIT_AS)
+    resource.prlimit(runner.pid, resource.RLIMIT_AS, (mapped + (4 << 20), usual[1]))  # Less than a stack is left.
+    gates.open("card-0", 1)
+    eventually(lambda: "could not be probed" in withdrawn(server).get(0, ""), "the card to be withdrawn")
+    gates.open("card-0")
+    resource.prlimit(runner.pid, resource.RLIMIT_AS, usual)
+    assert NOT_YOUR_FAULT in await_check(pull, "test", "success").summary
+
+
+def test_cards_that_appear_later_bring_their_slots(server, make_cards, start_host):
+    count = os.cpu_count() + 1
+    cards = make_cards(gpu=count)
+    cards.break_tool("gpu")
+    start_host(cards)
+    cards.mend_tool("gpu")
+    eventually(lambda: server.roster()["runner-1"]["slots"] == count + 1, "a slot for each card")
 
 
 def test_a_self_test_finds_what_the_tool_does_not(tmp_path, server, repo, make_cards, start_host, gates):

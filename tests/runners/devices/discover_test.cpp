@@ -128,6 +128,23 @@ TEST(Nvidia, OneCallGivesTheCardsAndTheirMinorNumbersGiveTheNodes) {
   EXPECT_EQ(host.calls(), 1);
 }
 
+TEST(Nvidia, RowsWithNoHeaderAreTheFieldsThatWereAskedFor) {
+  Host host;
+  host.answer("nvidia-smi", "*",
+              "0, GPU-a, 00000000:1A:00.0, Card, 1000, 10, Disabled, None, 0\r\n"
+              "1, GPU-b, 00000000:1B:00.0, Card, 1000, 20, Disabled, None, 3\r\n");
+  const Inventory inventory = host.discover();
+  EXPECT_THAT(inventory.problems, IsEmpty());
+  EXPECT_THAT(each(inventory, &Device::used_mib), ElementsAre(10, 20));
+  EXPECT_THAT(each(inventory, &Device::fault), ElementsAre("", "3 uncorrected ECC errors"));
+}
+
+TEST(Nvidia, RowsWithNoHeaderInAnotherOrderAreAProblem) {
+  Host host;
+  host.answer("nvidia-smi", "*", "0, Card, GPU-a, 00000000:1A:00.0, 10, 1000\n");
+  EXPECT_THAT(host.discover().problems, ElementsAre(Pair("gpu", HasSubstr("cannot read the answer"))));
+}
+
 TEST(Nvidia, HealthFields) {
   const struct {
     const char *field, *value, *fault;
@@ -222,6 +239,18 @@ TEST(Kunlunxin, ACardWithNoReportIsNotTakenForWell) {
   const Inventory inventory = host.discover();
   EXPECT_THAT(each(inventory, &Device::fault), ElementsAre("", HasSubstr("exit code 2")));
   EXPECT_THAT(inventory.problems, ElementsAre(Pair("xpu", HasSubstr("the health of card 1 is unknown"))));
+}
+
+TEST(Kunlunxin, AToolWithNoReportsIsJudgedByItsTable) {
+  Host host;
+  host.answer("xpu-smi", "-m", xpu_row(0) + xpu_row(1));
+  EXPECT_THAT(each(host.discover(), &Device::fault), Each(HasSubstr("exit code 2")));
+  host.answer("xpu-smi", "''",
+              "| 0 P800 OAM N/A | 00000000:00:00.0 N/A |  0 |\n| N/A 37C | 5MiB / 900MiB | 0% |\n"
+              "| 1 P800 OAM N/A | 00000000:01:00.0 N/A |  4 |\n| N/A 37C | 5MiB / 900MiB | 0% |\n");
+  const Inventory inventory = host.discover();
+  EXPECT_THAT(inventory.problems, IsEmpty());
+  EXPECT_THAT(each(inventory, &Device::fault), ElementsAre("", "4 uncorrected ECC errors"));
 }
 
 TEST(Kunlunxin, ARowCutShortIsAProblem) {

@@ -134,5 +134,22 @@ TEST_F(DeviceSamples, EachIsReadAsItsIndexSays) {
   }
 }
 
+TEST_F(DeviceSamples, AListOfCardsIsEnoughFromAToolThatGivesItForEveryCall) {
+  const Json samples = parse_json(file("devices/index.json").text).value()["samples"];
+  int tried = 0;
+  for (const Json& sample : samples) {
+    const std::string name = text_at(sample, {"file"});
+    if (!RE2::PartialMatch(name, "/(query-gpu|machine|table|info)-")) continue;
+    SCOPED_TRACE(name);
+    Host host;
+    host.answer(split(text_at(sample, {"command"}), " ").front(), "*", file("devices/" + name).text);
+    const Inventory inventory = host.discover();
+    EXPECT_THAT(inventory.problems, IsEmpty());
+    expect_cards(host, sample["expected"]["cards"], inventory.devices);
+    ++tried;
+  }
+  EXPECT_GE(tried, 10);
+}
+
 }  // namespace
 }  // namespace paddock::devices
