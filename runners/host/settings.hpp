@@ -35,6 +35,14 @@ struct ContainerSettings {
   PADDOCK_JSON(ContainerSettings, engine, pull, forks, images, options)
 };
 
+// What a cluster's engine gave a one-job runner, in place of a lease.
+struct Allocation {
+  protocol::Cards cards;
+  std::string model;
+  std::map<std::string, std::string> variables;  // The engine's own names for the cards.
+  int cores = 0;                                 // 0 if it does not say.
+};
+
 struct Settings {
   protocol::Offer offer;  // With the cards that were listed by hand, and 0 slots where their number was left open.
   bool finds_cards = true;
@@ -45,6 +53,7 @@ struct Settings {
   std::vector<SharedFolder> shared_folders;
   Duration silence_limit = 1h;
   std::optional<std::uintmax_t> min_free_bytes;
+  std::optional<Allocation> allocation;
   ContainerSettings containers;
 };
 

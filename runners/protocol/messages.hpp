@@ -58,12 +58,15 @@ struct Offer {
   std::vector<Withdrawal> withdrawn;
   std::map<std::string, std::string> problems;  // Why it cannot tell what cards of a kind it has.
   std::string paused;                           // Why it takes no job at all.
+  std::string engine;                           // Slurm or Kubernetes, for a runner that hands its jobs to one.
+  std::map<std::string, int> kinds;             // That engine's, with the cards of a node, or 0 if that is unknown.
+  Cards granted;                                // What the engine gave a one-job runner.
 
   // A fork's job could leave something behind there, so no job gets what is worth stealing.
   bool is_exposed() const { return takes_forks && !sandboxed; }
 
   PADDOCK_JSON(Offer, name, group, labels, slots, cards, default_cards, takes_forks, sandboxed, slices, checking,
-               withdrawn, problems, paused)
+               withdrawn, problems, paused, engine, kinds, granted)
 };
 
 // The runner's first message on each connection.
@@ -223,7 +226,47 @@ struct Release {
   PADDOCK_JSON(Release, lease)
 };
 
-using Message = std::variant<Hello, Update, Pulse, Refuse, Assign, Cancel, Log, Stored, Call, Answer, Finish, Release>;
+// Asks a cluster runner to have its engine start a one-job runner. Cancel and Release take the name as their lease.
+struct Submit {
+  std::string name;   // No secret: the engine shows it.
+  std::string token;  // Enrols one process, for this job alone.
+  std::string job;
+  std::string kind = "cpu";
+  int cards = 0;
+  double timeout_minutes = 0;
+
+  static constexpr std::string_view type = "submit";
+  PADDOCK_JSON(Submit, name, token, job, kind, cards, timeout_minutes)
+};
+
+// Follows a cluster runner's Hello. These, less their tokens, are still wanted, and its engine should hold no others.
+struct Keep {
+  std::vector<Submit> submissions;
+
+  static constexpr std::string_view type = "keep";
+  PADDOCK_JSON(Keep, submissions)
+};
+
+// From a cluster runner: what its engine says of a submission.
+struct Standing {
+  std::string name;
+  std::string words;
+  bool ended = false;  // Or was refused.
+
+  static constexpr std::string_view type = "standing";
+  PADDOCK_JSON(Standing, name, words, ended)
+};
+
+// Under which a cluster runner's `problems` say why it cannot take such a request now.
+inline std::string shape_of(std::string_view kind, std::ptrdiff_t cards) {
+  return cards == 0 ? "cpu" : fmt::format("{}:{}", kind, cards);
+}
+
+// How the server dismisses a one-job runner.
+inline constexpr std::string_view job_over_message = "its job is over";
+
+using Message = std::variant<Hello, Update, Pulse, Refuse, Assign, Cancel, Log, Stored, Call, Answer, Finish, Release,
+                             Submit, Keep, Standing>;
 
 std::string encode(const Message& message);
 Result<Message> decode(std::string_view bytes);

@@ -28,12 +28,15 @@ class Fleet {
   const protocol::Offer* offer_of(db::Id runner) const;
   // Takes up what operators have drained or withdrawn.
   void notice_holds();
+  // For a queued job that was handed to a cluster: what its engine says.
+  std::optional<Check> word_from_cluster(db::Id job) const;
 
  private:
   using Clock = std::chrono::steady_clock;
+  class Clusters;
 
   struct Session {
-    db::Id runner = 0;
+    db::Id runner = 0;  // Negative for a cluster's one-job runner.
     ChannelPtr channel;
     std::string instance;
     protocol::Offer offer;
@@ -74,6 +77,7 @@ class Fleet {
   std::map<db::Id, Clock::time_point> absent_since_;  // By job, for those whose runner is not connected.
   std::map<db::Id, Time> offline_since_;              // By runner.
   Clock::time_point last_look_ = Clock::now();
+  std::shared_ptr<Clusters> clusters_;
 };
 
 }  // namespace paddock::dispatch
