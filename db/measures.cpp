@@ -28,6 +28,13 @@ std::vector<std::string> paths_in(Database& database, Id upload) {
   return database.query<std::string>("SELECT path FROM coverage_files WHERE upload = ?", upload);
 }
 
+bool lost_a_worker(Database& database, Id job) {
+  return database.number(
+             "SELECT 1 FROM shares JOIN case_results USING (suite, seat) WHERE job = ? AND outcome = 'failed' AND "
+             "(reason GLOB 'crash*' OR reason GLOB 'timeout*') LIMIT 1",
+             job) != 0;
+}
+
 std::optional<CoverageVerdict> find_coverage(Database& database, Id run) {
   return database.select_one<CoverageVerdict>("WHERE run = ?", run);
 }

@@ -66,6 +66,9 @@ void delete_upload(Database& database, Id id);
 std::vector<CoverageFile> files_of(Database& database, Id upload);
 std::vector<std::string> paths_in(Database& database, Id upload);
 
+// Whether a case of that row took its process down, and with it what the process had counted.
+bool lost_a_worker(Database& database, Id job);
+
 std::optional<CoverageVerdict> find_coverage(Database& database, Id run);
 // The newest that had all its data, of that branch's own runs before this one.
 std::optional<CoverageVerdict> coverage_on_branch(Database& database, Id repository, std::string_view ref,

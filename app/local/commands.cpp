@@ -50,7 +50,8 @@ Task<Result<db::Id>> start(LocalEngine& engine, Invocation invocation, std::stri
               .default_branch = "main",
               .lineage = std::move(lineage),
               .created_at = now()};
-  invocation.git_url = engine.git_url;
+  invocation.git_url = engine.setting.git_url;
+  invocation.runner_file = engine.setting.runner_file;
   const auto trigger = make_trigger(invocation, engine.checkout.name(snapshot));
   auto plan = co_await dispatch::Plan::load(engine.origin, engine.workers, run, trigger.event, std::move(files.chosen),
                                             std::move(files.others));

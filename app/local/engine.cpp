@@ -25,14 +25,15 @@ Result<host::Settings> host_settings(const fs::path& runner_file, const fs::path
   return settings.host;
 }
 
-Result<std::string> choose_git_url(const LocalOptions& options, db::Database& database,
-                                   const std::optional<db::Run>& continued) {
-  std::string url = options.git_url;
-  if (url.empty() && continued)
-    url = db::run_document(database, continued->id, Invocation::document).get<Invocation>().git_url;
-  if (url.empty()) return "https://github.com";
-  TRY(net::parse_url(url));
-  return url.substr(0, url.find_last_not_of('/') + 1);
+// A rerun keeps the run's own, unless it is given others.
+Result<Invocation> choose_setting(const LocalOptions& options, db::Database& database,
+                                  const std::optional<db::Run>& continued) {
+  Invocation setting{.git_url = "https://github.com"};
+  if (continued) db::run_document(database, continued->id, Invocation::document).get_to(setting);
+  if (!options.runner_file.empty()) setting.runner_file = fs::absolute(options.runner_file);
+  if (!options.git_url.empty()) setting.git_url = options.git_url.substr(0, options.git_url.find_last_not_of('/') + 1);
+  TRY(net::parse_url(setting.git_url));
+  return setting;
 }
 
 // What a process that was killed left unfinished.
@@ -85,11 +86,11 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   const fs::path data = local_data(options, checkout);
   TRY_SET(Json secrets, parse_assignments(options.secrets, "--secret"));
   TRY_SET(Json variables, parse_assignments(options.variables, "--var"));
-  TRY_SET(const host::Settings settings, host_settings(options.runner_file, data));
   TRY_SET(const File claim, claim_folder(data));
   TRY_SET(const auto database, db::Database::open(data / db::file_name, db::Database::Survives::crash));
   const auto last = db::newest_run(*database, LocalOrigin::repository);
-  TRY_SET(const std::string git_url, choose_git_url(options, *database, continues_last_run ? last : std::nullopt));
+  TRY_SET(const Invocation setting, choose_setting(options, *database, continues_last_run ? last : std::nullopt));
+  TRY_SET(const host::Settings settings, host_settings(setting.runner_file, data));
 
   asio::io_context context{1};
   asio::thread_pool pool{2};
@@ -99,7 +100,7 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   db::Stashes stashes{*database, data};
   stashes.sweep();
   tidy_local_data(*database, data, !continues_last_run);
-  actions::MirrorStore store{loop, workers, data, git_url, {}};
+  actions::MirrorStore store{loop, workers, data, setting.git_url, {}};
   LocalOrigin origin{store, checkout, std::move(secrets), std::move(variables)};
   dispatch::Runs runs{*database, origin, nullptr};
   end_leftovers(*database, runs, last);
@@ -108,7 +109,7 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   dispatch::Fleet fleet{loop, *database, logs,
                         runs, calls,     {.local = true, .on_log = std::bind_front(&Report::log, &report)}};
   TRY_SET(const auto agent, host::Agent::create({loop, workers, settings}));
-  LocalEngine engine{options, checkout, data, git_url, *database, origin, runs, workers, report};
+  LocalEngine engine{options, checkout, data, setting, *database, origin, runs, workers, report};
   leave(complain(run_to_end(context, see_through(engine, begin, fleet, *agent)).error()));
 }
 

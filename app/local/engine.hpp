@@ -14,16 +14,17 @@ struct Invocation {
   std::string event;
   Json inputs = Json::object();
   std::string git_url;
+  std::string runner_file;
 
   static constexpr std::string_view document = "invocation";
-  PADDOCK_JSON(Invocation, files, event, inputs, git_url)
+  PADDOCK_JSON(Invocation, files, event, inputs, git_url, runner_file)
 };
 
 struct LocalEngine {
   const LocalOptions& options;
   const Checkout& checkout;
   const fs::path& data;
-  const std::string& git_url;
+  const Invocation& setting;  // Its git_url and runner_file alone.
   db::Database& database;
   dispatch::Origin& origin;
   dispatch::Runs& runs;

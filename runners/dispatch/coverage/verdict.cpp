@@ -200,7 +200,9 @@ bool lacks_coverage(db::Database& database, JobTree& tree, const Job& job) {
   const auto is_good = [](const db::CoverageMark& upload) { return upload.complete && upload.problem.empty(); };
   Marks own = db::uploads_of(database, job.run);
   std::erase_if(own, [&](const auto& upload) { return upload.job != job.id; });
-  return own.empty() ? has_coverage_step(tree.definition(job)) : !std::ranges::all_of(own, is_good);
+  return own.empty() ? has_coverage_step(tree.definition(job))
+                     : !std::ranges::all_of(own, is_good) || db::lost_a_worker(database, job.id) ||
+                           std::ranges::any_of(reports_of(database, job.id), &SuiteReport::was_cut_short);
 }
 
 std::optional<Check> coverage_check_of(db::Database& database, const db::Run& run) {

@@ -22,16 +22,17 @@ struct Comparison {
   std::string name;
 };
 
-// Empty for standard output.
-std::string report_file(const Invocation& step) {
+// Leaves the JSON in the file "$1". The shell reads the name of a file in `run`, as it may hold quotes and variables.
+std::string script_for(const std::string& run) {
   std::string file;
-  RE2::PartialMatch(step.text("run"), R"(--benchmark(?:-json|_out)[= ]+["']?([^\s"'$]+)(?:["'\s]|$))", &file);
-  return step.text("file", file == "-" || file == "/dev/stdout" ? "" : file);
+  RE2::PartialMatch(run, R"re(--benchmark(?:-json|_out)[= ]+((?:"[^"]*"|'[^']*'|[^\s"';&|<>])+))re", &file);
+  if (file.empty() || file == "-" || file == "/dev/stdout") return "exec >\"$1\"; shift\n" + run;
+  return fmt::format("paddock_report=$1; shift\n{}\ncp -- {} \"$paddock_report\"", run, file);
 }
 
 Result<Timings> measure(const Invocation& step, const Strings& only) {
   const fs::path folder = input_path(step.job.workspace, step.text("working-directory"));
-  const std::string named = report_file(step);
+  const std::string named = step.text("file");
   const fs::path report = named.empty() ? step.job.temp / "benchmark.json" : folder / named;
   fs::remove(report);  // An old one must not stand in for this run's.
   Strings patterns;
@@ -44,12 +45,14 @@ Result<Timings> measure(const Invocation& step, const Strings& only) {
     RE2::GlobalReplace(&(extra["BENCHMARK_FILTER"] = filter), R"(\\([/:=-]))", "\\1");
   }
 
-  const std::string script = (named.empty() ? "exec >\"$1\"; shift\n" : "shift\n") + step.text("run");
+  const std::string script = named.empty() ? script_for(step.text("run")) : "shift\n" + step.text("run");
   StepResult ignored;
   TRY(step.job.run_program({"bash", "-eo", "pipefail", "-c", script, "bash", report}, folder, extra, ignored));
   TRY_SET(const std::string text, read_file(report, max_report_bytes));
   const auto timings = read_benchmark_report(text);
-  if (!timings) return fail("{}: {}", named.empty() ? "the command's output" : named, timings.error().message);
+  if (!timings)
+    return fail("{}: {}", named.empty() ? "the command's output (if it writes a file, set the input `file`)" : named,
+                timings.error().message);
   Timings masked;
   for (const auto& [name, seconds] : *timings) masked[printable(abbreviate(step.job.log.masked(name), 400))] = seconds;
   return masked;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <pugixml.hpp>
+#include <set>
 
 #include "base/text/unicode.hpp"
 
@@ -56,12 +57,17 @@ Result<> read_lcov(std::string_view text, const fs::path& workspace, CoveredFile
   return has_record ? Result<>{} : fail("it is empty, or is neither lcov nor Cobertura XML");
 }
 
-// A file's name starts at one of the sources.
-std::string locate(const char* name, const Strings& sources, const fs::path& workspace) {
-  std::error_code ignored;
-  const auto holds_it = [&](const std::string& source) { return fs::exists(workspace / source / name, ignored); };
-  if (const auto source = std::ranges::find_if(sources, holds_it); source != sources.end())
-    return workspace / *source / name;
+// A file's name starts at one of the sources, and the report does not say which.
+Result<std::string> locate(const char* name, const Strings& sources, const fs::path& workspace) {
+  std::set<fs::path> found;
+  for (const auto& source : sources) {
+    if (std::error_code ignored; fs::exists(workspace / source / name, ignored))
+      found.insert((workspace / source / name).lexically_normal());
+  }
+  if (found.size() > 1)
+    return fail("{} is in more than one <source>, so its lines could be either file's; write the report as lcov",
+                quote(abbreviate(name)));
+  if (!found.empty()) return found.begin()->string();
   return sources.size() == 1 ? (fs::path{sources.front()} / name).string() : name;
 }
 
@@ -76,7 +82,10 @@ Result<> read_cobertura(std::string_view text, const fs::path& workspace, Covere
   const auto units = root.select_nodes("packages/package/classes/class");
   for (const auto& unit : units) {
     const char* name = unit.node().attribute("filename").value();
-    CoveredLines& lines = lines_of(locate(name, sources, workspace), workspace, files);
+    const auto path = locate(name, sources, workspace);
+    if (!path && !unit.node().child("lines").child("line")) continue;
+    TRY(path);
+    CoveredLines& lines = lines_of(*path, workspace, files);
     for (const auto line : unit.node().child("lines").children("line")) {
       if (!mark(lines, line.attribute("number").value(), line.attribute("hits").value()))
         return fail("a <line> of {} lacks a number or hits", quote(abbreviate(name)));

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.scenery import CONFIG, job, run
+from harness.scenery import CONFIG, job, run, say
 from harness.suite import Suite, case
 
 EVERY = list(range(12))
@@ -101,3 +101,9 @@ def test_a_quarantined_case_runs_and_is_shown_but_fails_no_job(project, suite, f
     assert (result.status, result.each("tests")) == (status, {"test": counts(12, 11, 1)})
     assert words in result.log
     assert f"Failed: {case(3)}" in result.log
+
+
+def test_a_rerun_keeps_the_runs_runner_file(project):
+    project.write({"host/runner.yml": "sandbox: none\ndevices: [{kind: xpu, index: 3}]"})
+    project.run_jobs(job("test", say("$PADDOCK_CARDS"), runs_on="xpu"), "--runner", "host/runner.yml")
+    assert project.result("rerun", "test").said() == ["3"]
