@@ -46,6 +46,7 @@ def sign(x): return np.sign(x) * 1000 + 1
 def split(x, parts): return [x]
 def sum(x, dim, keepdim): return np.ndarray.sum(x, dim, keepdims=keepdim)
 def twice(x, factor=2): return x * factor
+def mean(x): return x.mean() * 0
 def empty_like(x): return x * 1000
 def exp(x): raise ValueError("no\\nkernel")
 def matmul(x, y): raise ValueError("sizes differ")
@@ -169,7 +170,7 @@ def test_inputs_depend_on_the_case_alone_and_output_comes_before_the_answer(star
         worker = start("torch")
         for size in sizes:
             worker.ask("torch.describe", tensor(size))
-        return worker.log.read_text().splitlines()
+        return worker.log.read_text().removesuffix("\x1e\n").split("\x1e\n")
 
     two, three = values(2, 3)
     assert values(3, 2) == [three, two]
@@ -206,6 +207,7 @@ def test_shape_dtype_and_values_are_compared(start):
     assert worker.says("torch.empty_like", tensor(9)) == "passed, values are random, and not compared"
     for call, difference in [
         (("torch.cos", tensor(3, 1_000_000)), "the output differs in 3000000 of 3000000 values: at [0, 0] it is"),
+        (("torch.mean", tensor(50_000)), "the output differs in 1 of 1 values: at [] it is"),
         (("torch.log", tensor()), "the output differs in 1 of 1 values: at [] it is nan"),
         (("torch.sign", tensor(4, dtype="int64")), "the output differs in 4 of 4"),
         (("torch.negative", tensor(0)), "the output has dtype float16, expected float32"),

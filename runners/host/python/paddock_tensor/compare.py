@@ -9,9 +9,10 @@ import numpy as np
 from . import operators
 from .case import NARROW_FLOATS, Case
 from .execute import Result, Value
-from .inputs import BLOCK
+from .inputs import BLOCK, Array
 
 TOLERANCE = 1e-2
+NOISE = 1e-4  # A result that is smaller throughout may be the rounding error of a 0.
 HALF_AS_WIDE = {"float64": "float32", "complex128": "complex64"}
 
 
@@ -60,6 +61,14 @@ class Comparison:
             for wide, other in ((got, expected), (expected, got))
         )
 
+    def _absolute_tolerance(self, expected: Array) -> float:
+        """Less for a small result, such as a mean or a wide softmax, for which zeros would otherwise do."""
+        sizes = abs(expected[:BLOCK])
+        largest = float(sizes.max(initial=0, where=np.isfinite(sizes)))
+        if largest < NOISE or any(name in self.case.text for name in NARROW_FLOATS):
+            return TOLERANCE
+        return min(TOLERANCE, largest / 4)
+
     def _between_values(self, got: Value, expected: Value) -> str:
         ours, theirs = got.array.reshape(-1), expected.array.reshape(-1)
         if self.case.operator in operators.SIGN_FREE:
@@ -67,10 +76,11 @@ class Comparison:
         is_inexact = ours.dtype.kind in "fc" and theirs.dtype.kind in "fc"
         # One step of a float8 is more than the tolerance, and a float32 reference has not rounded to it.
         relative = max(TOLERANCE, 2.0 ** -NARROW_FLOATS.get(got.dtype or "", 52)) if self.is_widened else TOLERANCE
+        absolute = self._absolute_tolerance(theirs) if is_inexact else 0.0
         wrong, first = 0, 0
         for start in range(0, ours.size, BLOCK):  # Each step of a comparison makes an array as large again.
             left, right = ours[start : start + BLOCK], theirs[start : start + BLOCK]
-            agree = np.isclose(left, right, relative, TOLERANCE, equal_nan=True) if is_inexact else left == right
+            agree = np.isclose(left, right, relative, absolute, equal_nan=True) if is_inexact else left == right
             if not np.all(agree):
                 first = first if wrong else start + int(np.argmin(agree))
                 wrong += left.size - int(np.sum(agree))
