@@ -25,6 +25,30 @@ bool is_disabled(std::string_view name) {
   return name.starts_with("DISABLED_") || name.contains(".DISABLED_") || name.contains("/DISABLED_");
 }
 
+// "Suite." and under it "  Test", each perhaps with "  # its parameter", among whatever else the program prints.
+Strings read_listing(const std::string& listing) {
+  static const RE2 entry{R"((?m)^(  )?(\S.*?)(?:  # .*)?\r?$)", RE2::Latin1};
+  Strings names;
+  std::string suite;
+  bool is_interrupted = false;  // What is indented may now belong to the program's own line.
+  re2::StringPiece rest{listing};
+  for (std::string indent, text; RE2::FindAndConsume(&rest, entry, &indent, &text);) {
+    if (indent.empty()) {
+      is_interrupted = !text.ends_with('.');
+      if (!is_interrupted) suite = text;
+    } else if (!suite.empty() && (!is_interrupted || text.find_first_of(" \t:") == std::string::npos)) {
+      names.push_back(suite + text);
+    }
+  }
+  return names;
+}
+
+// A filter has no escapes, and these two part its patterns.
+std::string pattern_for(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return c == ':' || c == '-'; }, '?');
+  return name;
+}
+
 bool is_failure(std::string_view line) { return trim(line).ends_with(": Failure"); }
 
 // What follows "file:line: Failure", or "Skipped".
@@ -47,13 +71,15 @@ class Batch final : public Worker {
   std::size_t room() const override { return by_name_.empty() ? std::min(batches_.size, batches_.limit) : 0; }
 
   Result<> take(std::span<const CaseId> cases) override {
-    Strings names;
+    Strings patterns;
     for (const CaseId id : cases) {
       held_.push_back(id);
-      by_name_[names.emplace_back(catalog_.name(id))] = id;
+      by_name_[catalog_.name(id)] = id;
+      patterns.push_back(pattern_for(catalog_.name(id)));
     }
     // The last of a repeated flag wins.
-    Strings flags{"--gtest_filter=" + join(names, ":"), "--gtest_color=no", "--gtest_repeat=1", "--gtest_print_time=1"};
+    Strings flags{"--gtest_filter=" + join(patterns, ":"), "--gtest_color=no", "--gtest_repeat=1",
+                  "--gtest_print_time=1"};
     if (command_.run.contains("gtest_brief")) flags.emplace_back("--gtest_brief=0");  // Before 1.11 there is none.
     return start(command_.launch(flags, environment_));
   }
@@ -66,7 +92,7 @@ class Batch final : public Worker {
       if (found != by_name_.end() && std::ranges::count(held_, found->second) > 0) return on_run(found->second);
     }
     if (running_) return on_line_in_case(line);
-    static const RE2 heading{R"(\[-{10}\] \d+ tests? from ([^ ,\r\n]+)(, where .*)?\r?\n$)"};
+    static const RE2 heading{R"(\[-{10}\] \d+ tests? from ([^\r\n]+?)(, where .*)?\r?\n$)"};
     const bool is_mark = line.contains("[----------]") || line.contains("[==========]");
     if (is_mark) {
       report_outside_failure();
@@ -187,18 +213,9 @@ class GoogleTest final : public Framework {
   Result<std::unique_ptr<Worker>> collect(const Environment& environment, const Wait& wait) override {
     const auto launch = setup_.command.launch({"--gtest_list_tests"}, without_sharding(environment));
     TRY_SET(const std::string listing, output_of(launch, setup_.limits, wait));
-    // "Suite." and under it "  Test", each perhaps with "  # its parameter", among whatever else the program prints.
-    static const RE2 entry{R"((?m)^(  )?([^\s:]+)(?:  # .*)?\r?$)", RE2::Latin1};
-    re2::StringPiece rest{listing};
-    std::string suite;
-    for (std::string indent, word; RE2::FindAndConsume(&rest, entry, &indent, &word);) {
-      if (indent.empty()) {
-        suite = word.ends_with('.') ? word : "";
-      } else if (!suite.empty()) {
-        catalog.add(suite + word);
-        batches_.limit =
-            std::clamp<std::size_t>(max_filter_bytes / (suite.size() + word.size() + 1), 1, batches_.limit);
-      }
+    for (const std::string& name : read_listing(listing)) {
+      catalog.add(name);
+      batches_.limit = std::clamp<std::size_t>(max_filter_bytes / (name.size() + 1), 1, batches_.limit);
     }
     return nullptr;
   }
@@ -209,7 +226,7 @@ class GoogleTest final : public Framework {
 
   void complete(CaseId id, CaseResult& result) override {
     if (result.outcome == Outcome::failed)
-      result.reproduce = setup_.command.line({"--gtest_filter=" + catalog.name(id)});
+      result.reproduce = setup_.command.line({"--gtest_filter=" + pattern_for(catalog.name(id))});
   }
 
  private:

@@ -60,6 +60,18 @@ class Fixture : public testing::Test {
 TEST_F(Fixture, One) {}
 TEST_F(Fixture, Two) {}
 
+// Names that are made at run time may hold anything.
+struct Odd : testing::Test {
+  void TestBody() override { FAIL(); }
+};
+static void register_odd_names() {
+  const auto make = []() -> Odd* { return new Odd; };
+  for (const char* name : {"two words", "a-b.txt", "std::string"}) {
+    testing::RegisterTest("Odd", name, nullptr, nullptr, __FILE__, __LINE__, make);
+  }
+  testing::RegisterTest("Odd/unsigned int", "One", "unsigned int", nullptr, __FILE__, __LINE__, make);
+}
+
 class World : public testing::Environment {
   void SetUp() override {
     if (trouble("global skip")) GTEST_SKIP();
@@ -73,6 +85,8 @@ int main(int argc, char** argv) {
   note("start");
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new World);
+  register_odd_names();
   const int code = RUN_ALL_TESTS();
+  puts("Suppressions used:\n  count bytes template");
   return trouble("exit code") && testing::UnitTest::GetInstance()->start_timestamp() != 0 ? 3 : code;
 }

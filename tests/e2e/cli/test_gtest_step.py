@@ -42,6 +42,14 @@ def test_each_kind_of_outcome(project, run, flags):
     assert "1 test from 1 test suite ran" in reproduce(project, found["PlainTyped/1.IsWhole"]).stdout
 
 
+def test_no_name_is_too_odd_to_run(project, run):
+    result = run("Plain.Passes:Odd*")
+    found = failures(result)
+    assert set(found) == {"Odd.two words", "Odd.a-b.txt", "Odd.std::string", "Odd/unsigned int.One"}
+    assert totals(result) == {"ran": 5, "passed": 1, "failed": 4}
+    assert "1 test from 1 test suite ran" in reproduce(project, found["Odd.a-b.txt"]).stdout
+
+
 def test_a_disabled_case_runs_if_asked(run):
     assert totals(run("Plain.DISABLED*", after="--gtest_also_run_disabled_tests")) == {"ran": 1, "failed": 1}
 
