@@ -41,17 +41,18 @@ std::vector<Flake> flakes_on(Database& database, std::string_view series, std::s
                                 since);
 }
 
-std::optional<Suite> suite_on_branch(Database& database, const Suite& like, std::string_view ref,
-                                     std::string_view except_commit) {
+std::optional<Suite> suite_on_branch(Database& database, const Suite& like, std::string_view ref, const Run& judged) {
+  // Counting cases comes last, or every pull request's would be counted.
   constexpr std::string_view newest =
-      "WHERE series = ?1 AND ?2 IN ('', inputs) AND listed <= (SELECT count(*) FROM case_results WHERE suite = "
-      "suites.id) "
-      "AND EXISTS (SELECT 1 FROM case_results WHERE suite = suites.id) "
-      "AND EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND ref = ?3 AND NOT pull AND tested_commit != ?4) ORDER BY "
-      "id DESC";
-  auto found = database.select_one<Suite>(newest, like.series, like.inputs, ref, except_commit);
-  // A change may edit how its tests are started.
-  return found ? found : database.select_one<Suite>(newest, like.series, "", ref, except_commit);
+      "WHERE series = ?1 AND ?2 IN ('', inputs) AND (?5 = 0 OR run < ?5) "
+      "AND EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND ref = ?3 AND NOT pull AND tested_commit != ?4) "
+      "AND max(listed, 1) <= (SELECT count(*) FROM case_results WHERE suite = suites.id) ORDER BY id DESC";
+  const auto find = [&](std::string_view inputs) {
+    return database.select_one<Suite>(newest, like.series, inputs, ref, judged.tested_commit,
+                                      judged.base_ref.empty() ? judged.id : 0);
+  };
+  auto found = find(like.inputs);
+  return found ? found : find("");  // A change may edit how its tests are started.
 }
 
 void join_history(Database& database, Id repository, Id pull, std::string_view base_ref) {

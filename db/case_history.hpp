@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "db/cases.hpp"
+#include "db/runs.hpp"
 
 // What is known of test cases from earlier runs.
 namespace paddock::db {
@@ -33,9 +34,9 @@ struct Flake {
 std::vector<Flake> flakes_on(Database& database, std::string_view series, std::string_view ref,
                              std::string_view other_ref, Time since);
 
-// The newest finished suite of its series that a branch's other commits have had.
-std::optional<Suite> suite_on_branch(Database& database, const Suite& like, std::string_view ref,
-                                     std::string_view except_commit);
+// The newest finished suite of its series that a branch's other commits have had. For a run with no base, only those
+// before it count.
+std::optional<Suite> suite_on_branch(Database& database, const Suite& like, std::string_view ref, const Run& judged);
 
 // For a pull request that was merged into that branch.
 void join_history(Database& database, Id repository, Id pull, std::string_view base_ref);

@@ -15,7 +15,12 @@ inline constexpr std::size_t max_cases = 10'000'000;
 inline constexpr std::size_t max_case_output_bytes = 4096;
 
 struct CaseResult {
-  enum class Outcome { passed, failed, flaky, skipped };  // Only a JUnit report says flaky; else the server works it out.
+  enum class Outcome {
+    passed,
+    failed,
+    flaky,
+    skipped
+  };  // Only a JUnit report says flaky; else the server works it out.
 
   std::string name;
   std::string group;  // A tensor case's operator.
@@ -24,7 +29,8 @@ struct CaseResult {
   std::string reason;     // One line on why it failed or was skipped, such as "crash: SIGSEGV".
   std::string output;     // The end of a failure's own output, with secrets masked.
   std::string reproduce;  // For a failure, a shell command that runs this case alone.
-  PADDOCK_JSON(CaseResult, name, group, outcome, milliseconds, reason, output, reproduce)
+  int tries = 1;          // In this step. It tells a retry's failure from one that is sent twice.
+  PADDOCK_JSON(CaseResult, name, group, outcome, milliseconds, reason, output, reproduce, tries)
 };
 
 NLOHMANN_JSON_SERIALIZE_ENUM(CaseResult::Outcome, {{CaseResult::Outcome::failed, "failed"},
@@ -55,8 +61,9 @@ struct OpenSuite {
   std::string step;       // Tells a job's test steps apart, and is the same in each attempt even if others are skipped.
   std::string framework;  // pytest, gtest, ctest, tensor, or junit for results that were not taken from the queue.
   std::string suite;      // Empty for a queue of the job's own.
-  std::string inputs;     // A digest of those that decide what runs, less anything that differs by job, such as its folder.
-  std::string device;     // PADDOCK_DEVICE.
+  std::string
+      inputs;  // A digest of those that decide what runs, less anything that differs by job, such as its folder.
+  std::string device;  // PADDOCK_DEVICE.
   int workers = 1;
   std::string note;  // A sentence for the check, such as that nothing was compared.
 
@@ -91,9 +98,10 @@ struct ExchangeCases {
   std::vector<CaseResult> results;  // Up to chunk_bytes of them. Sending one twice changes nothing.
   std::vector<CaseKey> holding;     // All that it was given and has no result for. Any others go back to the queue.
   int idle = 0;                     // Workers that have, or soon will have, nothing to do. 0 takes no case.
+  std::string problem;              // As in CloseSuite, so that it is on record if the host dies first.
 
   static constexpr std::string_view operation = "exchange cases";
-  PADDOCK_JSON(ExchangeCases, share, results, holding, idle)
+  PADDOCK_JSON(ExchangeCases, share, results, holding, idle, problem)
 };
 
 struct CloseSuite {

@@ -1,9 +1,13 @@
 """Test cases on a server: verdicts, unasked retries, `/re-run`, and jobs or cards that die under a suite."""
 
+import hashlib
+from contextlib import closing
+
 import pytest
 
 from harness.cards import Cards
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, uses, workflow
+from harness.scripted_runner import ScriptedRunner
 from harness.suite import Suite, case
 from harness.waiting import await_attempt, await_check, await_check_on, eventually
 
@@ -34,6 +38,19 @@ def test_each_failure_gets_a_verdict_with_its_evidence(repo, runner, suite):
     assert "22 passed, 2 failed" in check.title
     assert "breaks-2" in check.summary
     assert sorted(suite.take_ran()) == list(range(24))
+
+
+def test_a_push_is_not_compared_with_a_later_one(tmp_path, repo, runner, suite):
+    wait = f"while test $(cat speed) = slow && ! test -e {tmp_path}/go; do sleep 0.05; done"
+    checkout, tests = suite.steps()
+    overlapping = workflow(job("test", checkout, wait, tests), on=ON, concurrency="${{ github.sha }}")
+    base = start_main(repo, suite, files={"speed": "fast"} | overlapping)
+    culprit = repo.push({"speed": "slow", "breaks-1": ""})
+    await_check_on(repo, culprit, "test", "in_progress")
+    await_check_on(repo, repo.push({"speed": "fast"}), "test", "failure")
+    (tmp_path / "go").touch()
+    check = await_check_on(repo, culprit, "test", "failure")
+    assert f"**this commit** (it passes at {base[:7]})" in line_on(check, 1)
 
 
 def test_a_comment_reruns_the_failures_or_with_full_all(server, repo, runner, suite):
@@ -85,6 +102,30 @@ def test_only_a_case_seen_flaky_on_a_merged_pull_request_is_retried(server, repo
     assert sorted(suite.take_ran()) == list(range(24))
 
 
+def test_a_failure_that_is_sent_twice_uses_up_no_retry(server, repo):
+    key = hashlib.sha256(b"shaky").digest()[:8]
+
+    def call(operation, data=b"", **arguments):
+        runner.send("call", data, lease=lease, number=1, operation=operation, arguments=arguments)
+        return runner.receive("answer")["result"]
+
+    def hand_in(**result):
+        return call("exchange cases", share=share, idle=1, results=[{"name": "shaky", **result}])["retries"]
+
+    with closing(ScriptedRunner(server, "scripted")) as runner:
+        runner.send("hello", instance="1", offer=runner.offer, held={})
+        for outcome in ("flaky", "failed"):
+            repo.push({outcome: ""} | workflow(job("test", "true", runs_on="scripted"), on=ON))
+            lease = runner.receive("assign")["lease"]
+            share = call("open suite", step="1", framework="pytest", device="cpu")["share"]
+            call("add cases", key, share=share)
+            call("exchange cases", share=share, idle=1)
+            if not hand_in(outcome=outcome):
+                runner.send("finish", lease=lease, succeeded=True)
+                runner.receive("release")
+        assert [len(hand_in(outcome="failed", tries=tries)) for tries in (1, 2, 2, 3)] == [1, 1, 1, 0]
+
+
 def test_a_pull_request_cannot_quarantine_its_own_failure(repo, runner, suite):
     entry = {CONFIG: f"quarantine: [{{case: '{case(2)}', owner: alice, expires: 2999-01-01}}]"}
     start_main(repo, suite)
@@ -133,6 +174,32 @@ def test_other_jobs_take_the_cases_of_one_whose_host_dies(server, start_runner, 
     assert len(ran) == len(set(ran))
     assert set(ran) >= set(range(5, 24))
     assert sum(int(pull.checks[f"test ({shard})"].title.split()[1]) for shard in (1, 2)) == 24
+
+
+LEAKY = """
+import os, pytest
+
+@pytest.fixture(scope="module")
+def leaky():
+    yield
+    raise OSError("a leak")
+
+def test(leaky): pass
+"""
+
+
+@pytest.mark.server(runners={"lease-seconds": 3})
+def test_a_failure_that_is_no_cases_outlives_its_host(server, start_runner, repo, suite):
+    doomed = start_runner(server, sandbox="none", slots=1)
+    suite.hold(23)
+    checkout, tests = suite.steps()
+    tests["with"]["run"] = tests["with"]["run"].replace("test_suite.py", "test_leaky.py test_suite.py")
+    pull = repo.open_pull(WRITER, suite.files | {"test_leaky.py": LEAKY} | workflow(job("test", checkout, tests)))
+    eventually(lambda: suite.has_started(23), "the last case to start")
+    doomed.kill()
+    suite.let_go(23)
+    start_runner(server, sandbox="none", slots=1)
+    assert "teardown failed" in await_check(pull, "test", "failure").summary
 
 
 def test_failures_on_a_sick_card_are_neither_the_changes_nor_flaky(tmp_path, server, start_runner, repo, suite):

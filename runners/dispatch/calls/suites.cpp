@@ -13,7 +13,6 @@ using Outcome = db::CaseRow::Outcome;
 
 constexpr std::size_t max_test_steps = 100;
 constexpr std::size_t max_label_bytes = 256;
-constexpr std::size_t max_problem_bytes = 4096;
 constexpr std::int64_t max_list_bytes = max_cases * 12;  // In base64.
 constexpr std::size_t max_kept_queues = 256;
 
@@ -36,11 +35,13 @@ db::Suite describe_suite(const db::Run& run, const db::Job& job, const OpenSuite
   const std::string series =
       fmt::format("{} {} {}", run.repository, kind,
                   is_shared ? "suite " + request.suite : fmt::format("step {} of {}", earlier_steps + 1, job.name));
-  const std::string place = is_shared ? job.workflow : job.position + request.step;
+  // A job that may fail would hide the failures that it took from one that may not.
+  const std::string_view duty = job.tolerated ? "optional " : "";
+  const std::string place = is_shared ? fmt::format("{}{}", duty, job.workflow) : job.position + request.step;
   return {.run = run.id,
           .key = fmt::format(
               "{} {} {}", kind, request.inputs,
-              is_shared ? fmt::format("suite {} {}", job.root, request.suite) : member_of(job) + request.step),
+              is_shared ? fmt::format("{}suite {} {}", duty, job.root, request.suite) : member_of(job) + request.step),
           .name = is_shared ? request.suite : "",
           .framework = request.framework,
           .device = request.device,
@@ -83,10 +84,14 @@ Task<Result<OpenSuite::Reply>> JobCalls::handle(Caller& caller, OpenSuite reques
     co_return OpenSuite::Reply{same->id};
   if (own.size() == max_test_steps) co_return fail("a job may have {} test steps", max_test_steps);
 
+  db::Suite suite = describe_suite(caller.run, job, request, own.size());
+  suite = db::find_suite(database_, suite.run, suite.key).value_or(suite);
+  if (std::ranges::count(own, suite.id, &db::Share::suite) > 0)
+    co_return fail("an earlier step of this job has run the suite {}, and left no case; give this one another name",
+                   quote(suite.name));
+
   OpenSuite::Reply reply;
   database_.transaction([&] {
-    db::Suite suite = describe_suite(caller.run, job, request, own.size());
-    suite = db::find_suite(database_, suite.run, suite.key).value_or(suite);
     database_.save(suite);
     db::Share share{.suite = suite.id,
                     .job = job.id,
@@ -135,6 +140,7 @@ Task<Result<ExchangeCases::Reply>> JobCalls::handle(Caller& caller, ExchangeCase
   Result<ExchangeCases::Reply> reply;
   database_.transaction([&] {
     if (!queue || queue->version() != suite.version) queue = std::make_shared<SuiteQueue>(database_, suite);
+    note_problem(database_, caller.job, share.id, request.problem);
     reply = queue->exchange(caller.job, std::move(share), request);
   });
   if (queues_.size() > max_kept_queues) queues_.erase(queues_.begin());
@@ -149,8 +155,8 @@ Task<Result<CloseSuite::Reply>> JobCalls::handle(Caller& caller, CloseSuite requ
     quarantine = co_await origin_.quarantine(caller.run.repository);
   CO_TRY_SET(share, own_share(database_, db::find_job(database_, caller.job.id).value(), request.share));
   if (!share.is_over()) {
+    note_problem(database_, caller.job, share.id, request.problem);
     SuiteReport report = make_report(database_, caller.job, share, quarantine.value_or(workflows::Quarantine{}));
-    report.problem = utf8_head(request.problem, max_problem_bytes);
     if (report.problem.empty() && has_no_valid_case(database_, db::find_suite(database_, share.suite)))
       report.problem = "the suite has no valid case";
     database_.transaction([&] { end_share(database_, share, report); });

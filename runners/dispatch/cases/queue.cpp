@@ -26,6 +26,14 @@ Outcome outcome_of(const CaseResult& result, bool failed_before) {
   return Outcome::failed;
 }
 
+// A retry or a rerun that skips has not passed.
+void keep_failure(db::CaseRow& row, const db::CaseRow& failure) {
+  row.outcome = Outcome::failed;
+  row.reason = "it failed, and was skipped when run again; --full would accept the skip";
+  row.output = failure.output;
+  row.reproduce = failure.reproduce;
+}
+
 }  // namespace
 
 SuiteQueue::SuiteQueue(db::Database& database, db::Suite suite)
@@ -115,10 +123,10 @@ void SuiteQueue::record(const db::Job& job, const db::Share& share, CaseKey key,
                   .reason = std::string{utf8_head(result.reason, max_line_bytes)},
                   .output = std::string{utf8_tail(result.output, protocol::max_case_output_bytes)},
                   .reproduce = std::string{utf8_head(result.reproduce, max_command_bytes)}};
-  if (const auto earlier = failed_before ? db::find_case(database_, suite_.id, key) : std::nullopt;
-      earlier && earlier->share == share.id) {
-    if (row.outcome == Outcome::skipped) row = *earlier;  // A retry that skips has not passed.
-    row.tries = earlier->tries + 1;
+  if (const auto earlier = failed_before ? db::find_case(database_, suite_.id, key) : std::nullopt) {
+    if (earlier->share == share.id && earlier->tries >= result.tries) return;
+    if (earlier->share == share.id) row.tries = earlier->tries + 1;
+    if (row.outcome == Outcome::skipped && earlier->outcome != Outcome::skipped) keep_failure(row, *earlier);
   }
   database_.save(row);
 

@@ -13,6 +13,9 @@ using protocol::Totals;
 
 constexpr Duration memory_of_flakes = 24h * 30;
 constexpr std::size_t max_operators = 5000;
+constexpr std::size_t max_problem_bytes = 4096;
+
+std::string problem_document(db::Id share) { return fmt::format("problem of share {}", share); }
 
 // A branch's own run is compared with its earlier commits.
 std::string base_of(const db::Run& run) { return run.base_ref.empty() ? run.ref : "refs/heads/" + run.base_ref; }
@@ -24,7 +27,7 @@ class Judge {
   Judge(db::Database& database, db::Run run, const db::Suite& suite)
       : database_(database),
         run_(std::move(run)),
-        base_(db::suite_on_branch(database, suite, base_of(run_), run_.tested_commit)),
+        base_(db::suite_on_branch(database, suite, base_of(run_), run_)),
         flakes_(known_flakes(database, run_, suite)) {
     if (!base_) return;
     for (const Outcome outcome : {Outcome::failed, Outcome::again}) {
@@ -141,16 +144,26 @@ Totals totals_of(std::span<const SuiteReport> reports) {
   return sum;
 }
 
+void note_problem(db::Database& database, const db::Job& job, db::Id share, std::string_view problem) {
+  if (!problem.empty())
+    db::save_run_document(database, job.run, problem_document(share),
+                          std::string{utf8_head(problem, max_problem_bytes)});
+}
+
 SuiteReport make_report(db::Database& database, const db::Job& job, const db::Share& share,
                         const workflows::Quarantine& quarantine) {
   const db::Suite suite = db::find_suite(database, share.suite);
-  SuiteReport report{
-      .framework = suite.framework, .device = suite.device, .note = share.note, .was_cut_short = !share.drained};
+  SuiteReport report{.framework = suite.framework,
+                     .device = suite.device,
+                     .note = share.note,
+                     .problem = text_at(db::run_document(database, job.run, problem_document(share.id)), {}),
+                     .was_cut_short = !share.drained};
   for (const db::Tally& tally : db::tally(database, suite.id, share.seat)) {
     const Totals totals = count(tally, job.attempt);
     report.totals += totals;
-    if (!tally.operator_name.empty())
-      report.operators[report.operators.size() < max_operators ? tally.operator_name : "others"] += totals;
+    if (tally.operator_name.empty()) continue;
+    const bool has_room = report.operators.size() < max_operators || report.operators.contains(tally.operator_name);
+    report.operators[has_room ? tally.operator_name : "others"] += totals;
   }
   const auto never_run = count_never_run(database, suite, share);
   report.totals += Totals{.failed = never_run, .missing = never_run};

@@ -43,6 +43,9 @@ protocol::Totals& operator+=(protocol::Totals& sum, const protocol::Totals& more
 
 protocol::Totals totals_of(std::span<const SuiteReport> reports);
 
+// Keeps a failure that is no case's for the share's report, however the share ends.
+void note_problem(db::Database& database, const db::Job& job, db::Id share, std::string_view problem);
+
 SuiteReport make_report(db::Database& database, const db::Job& job, const db::Share& share,
                         const workflows::Quarantine& quarantine);
 

@@ -32,7 +32,7 @@ void CaseQueue::call_if_due(int idle) {
   const bool may_have_more = !is_dry_ || is_due || (holds_nothing && suite_.has_unsent_results());
   if ((idle > 0 || runs_low) && may_have_more) {
     call(std::max(idle, 1));
-  } else if (is_due && suite_.has_unsent_results()) {
+  } else if (is_due && (suite_.has_unsent_results() || suite_.has_problem())) {
     call(0);
   }
 }
@@ -82,6 +82,8 @@ bool CaseQueue::can_widen() const { return !is_shared_ && !is_dry_ && cases.size
 void CaseQueue::record(CaseId id, CaseResult result) {
   holding_.erase(catalog_.key(id));
   last_result_ = Clock::now();
+  if (const auto failed = failures_.find(id); failed != failures_.end()) result.tries += failed->second;
+  if (result.outcome == Outcome::failed || result.tries > 1) failures_[id] = result.tries;
   suite_.record(std::move(result));
 }
 

@@ -44,6 +44,7 @@ class CaseQueue {
   const Catalog& catalog_;
   bool is_shared_;
   std::unordered_set<protocol::CaseKey> holding_;  // With no result yet.
+  std::map<CaseId, int> failures_;
   std::size_t unknown_ = 0;
   std::optional<Pending> pending_;
   bool is_dry_ = false;  // The server had nothing when last asked.

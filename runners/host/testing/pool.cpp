@@ -33,6 +33,11 @@ Result<> Pool::run() {
   auto outcome = run_cases();
   if (outcome) outcome = finish_workers();
   for (Slot& slot : slots_) slot.worker.reset();
+  // No result of this job's tells of these failures.
+  for (const auto& [id, result] : early_) {
+    if (result.outcome == Outcome::failed && framework_.is_case(id) && outcome)
+      suite_.add_problem(fmt::format("{} failed when it ran for the cases that depend on it", result.name));
+  }
   clean_up();
   if (queue_.unknown() > 0) {
     suite_.add_problem(fmt::format(

@@ -92,7 +92,7 @@ void Suite::flush_log() {
 
 protocol::ExchangeCases Suite::next_exchange() const {
   constexpr std::size_t field_bytes = 120;
-  protocol::ExchangeCases request{.share = share};
+  protocol::ExchangeCases request{.share = share, .problem = join(problems_, "; ")};
   std::size_t bytes = 0;
   for (const CaseResult& result : unsent_) {
     bytes += field_bytes + result.name.size() + result.reason.size() + result.output.size() + result.reproduce.size();

@@ -70,6 +70,30 @@ def test_shards_run_each_case_once_however_timings_change(project, suite):
     assert [sum(each[field] for each in again.each("tests").values()) for field in ("passed", "flaky")] == [10, 2]
 
 
+def test_a_failure_that_a_rerun_skips_stands(project, suite):
+    suite.fail(3)
+    project.run_steps(*suite.steps())
+    suite.skip(3)
+    again = project.result("rerun")
+    assert (again.status, again.each("tests")) == (1, {"test": counts(1, 11, 1)})
+    assert f"Failed: {case(3)}" in again.log
+    assert project.result("rerun", "--full").status == 0
+
+
+def test_a_job_that_may_fail_takes_no_case_from_one_that_may_not(project, suite):
+    suite.fail(3)
+    steps = suite.steps(suite="unit")
+    result = project.run_jobs(job("trial", *steps, continue_on_error=True) + job("test", *steps, needs="trial"))
+    assert (result.status, result.jobs["test"]["tests"]) == (1, counts(12, 11, 1))
+
+
+def test_two_steps_of_one_job_cannot_share_a_suite(project, suite):
+    checkout, tests = suite.steps(suite="unit")
+    result = project.run_steps(checkout, tests, "touch breaks-3", tests)
+    assert result.status == 1
+    assert "an earlier step of this job has run the suite" in result.log
+
+
 def test_history_puts_the_longest_cases_first(project, suite):
     suite.slow(4, 0.5)
     suite.slow(9, 1)

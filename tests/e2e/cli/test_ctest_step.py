@@ -120,6 +120,13 @@ def test_a_test_follows_what_it_depends_on(project, run, take_notes):
     assert take_notes() == ["makes", "reads"]
 
 
+def test_a_test_that_fails_when_run_for_anothers_sake_fails_the_step(project, run):
+    assert run('check(makes "${first}")\ncheck(reads "! ${first}" DEPENDS makes)').status == 1
+    again = project.result("rerun")
+    assert again.status == 1
+    assert "makes failed when it ran for the cases that depend on it" in again.log
+
+
 def test_locks_and_serial_tests_exclude_others(run):
     tests = """
         foreach(n RANGE 3)

@@ -20,6 +20,8 @@ def test(n):
         time.sleep(float((CONTROL / f"{{n}}.seconds").read_text()))
     while (CONTROL / f"{{n}}.held").exists():
         time.sleep(0.02)
+    if (CONTROL / f"{{n}}.skipped").exists():
+        pytest.skip("not here")
     failures = CONTROL / f"{{n}}.failures"
     if failures.exists() and (left := int(failures.read_text())):
         failures.write_text(str(left - 1))
@@ -54,6 +56,9 @@ class Suite:
     def fail(self, *numbers: int, times: int = ALWAYS) -> None:
         for number in numbers:
             (self._folder / f"{number}.failures").write_text(str(times))
+
+    def skip(self, number: int) -> None:
+        (self._folder / f"{number}.skipped").touch()
 
     def slow(self, number: int, seconds: float) -> None:
         (self._folder / f"{number}.seconds").write_text(str(seconds))
