@@ -94,6 +94,13 @@ function updateChildren(parent, wanted) {
  * @param {Element} fresh
  */
 function updateElement(old, fresh) {
+  if (
+    old instanceof HTMLInputElement &&
+    old !== document.activeElement &&
+    old.defaultValue !== (fresh.getAttribute("value") ?? "")
+  ) {
+    old.value = fresh.getAttribute("value") ?? ""; // As after Back.
+  }
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }

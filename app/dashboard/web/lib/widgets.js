@@ -13,6 +13,17 @@ import { currentQuery, here } from "./urls.js";
 export const emptyState = (title, text, action) =>
   h("div", { class: "empty panel" }, h("h2", {}, title), h("p", { class: "muted" }, text), action);
 
+/** @param {string} text Is cut in the middle if need be, since jobs' names often differ only at their ends. */
+export function clippedName(text) {
+  const cut = Math.max(0, text.search(/ [^ ]{0,3} ?[^ ]{1,8}$/));
+  return h(
+    "span",
+    { class: "name" },
+    h("span", { class: "clip" }, cut ? text.slice(0, cut) : text),
+    cut > 0 && h("span", {}, text.slice(cut)),
+  );
+}
+
 /** @param {Time} time */
 export const timeAgo = (time) =>
   h("time", { datetime: new Date(time).toISOString(), title: clock(time) }, ago(now() - time));

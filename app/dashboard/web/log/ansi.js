@@ -7,6 +7,7 @@
 const controls =
   /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]?|[\0-\x08\n-\x1f\x7f]/g;
 const anyControl = /[\0-\x08\n-\x1f\x7f]/;
+const anyReturn = /\r|\x1b\[\d*G/;
 /* eslint-enable no-control-regex */
 
 /** @type {Style} */
@@ -89,8 +90,15 @@ export function parseLine(line, style) {
 /** @param {string} line */
 export function plainText(line) {
   if (!anyControl.test(line)) return line;
+  if (!anyReturn.test(line)) return line.replace(controls, "");
   return parseLine(line, unstyled).spans.reduce((text, span) => text + span.text, "");
 }
+
+/** @param {string} color Programs pick theirs for one kind of terminal, and the page may be the other. */
+const legible = (color) =>
+  color.startsWith("var")
+    ? color
+    : `light-dark(oklch(from ${color} min(l, 0.56) c h), oklch(from ${color} max(l, 0.66) c h))`;
 
 /** @param {Style} style */
 export function styleCss(style) {
@@ -98,7 +106,7 @@ export function styleCss(style) {
   const background = style.inverse ? (style.color ?? "var(--text)") : style.background;
   const lines = [style.underline && "underline", style.strike && "line-through"].filter(Boolean).join(" ");
   const rules = [
-    (color || background) && `color: ${color ?? "var(--surface)"}`,
+    background ? `color: ${color ?? "var(--surface)"}` : color && `color: ${legible(color)}`,
     background && `background: ${background}`,
     style.bold && "font-weight: 700",
     style.dim && "opacity: 0.7",

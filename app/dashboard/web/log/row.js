@@ -59,7 +59,7 @@ export function logRow(line, spans, section, pattern) {
   const size = section && section.end - section.start - 1;
   return h(
     "div",
-    { class: `log-row ${kind && `is-${kind}`}`, "data-line": line + 1 },
+    { class: `log-row ${kind && `is-${kind}`}`, id: `line-${line + 1}`, "data-line": line + 1 },
     h("a", { class: "log-number", href: `#L${line + 1}`, tabindex: -1 }, line + 1),
     section
       ? h(

@@ -14,7 +14,7 @@ export class LogViewer {
   #outline = new Outline();
   #scroller = new Scroller(
     (first, end) => this.#drawRows(first, end),
-    () => this.#follow(this.#scroller.isAtEnd),
+    () => this.#follow(this.#isLive && this.#scroller.isAtEnd),
   );
   #tools = h("div", { class: "log-tools" });
   #note = h("p", { class: "log-note", role: "status" }, "Loading the log…");
@@ -87,9 +87,8 @@ export class LogViewer {
 
   /** @param {boolean} wanted */
   #follow(wanted) {
-    const wasArriving = this.#isArriving;
     this.#isArriving = false;
-    if (wanted === this.#isFollowing || (wanted && wasArriving)) return;
+    if (wanted === this.#isFollowing) return;
     this.#isFollowing = wanted;
     if (wanted) this.#scroller.toEnd();
     this.#drawTools();
@@ -210,7 +209,7 @@ export class LogViewer {
     if (event.key in moves) {
       const row = (isInSight ? chosen : topRow - 1) + moves[event.key];
       this.#select(this.#outline.lineAt(Math.max(0, Math.min(row, this.#outline.rows - 1))), event.shiftKey);
-      if (event.key === "End") this.#follow(true);
+      if (event.key === "End") this.#follow(this.#isLive);
     } else if (event.key === "Enter" && isInSight) {
       this.#toggle(this.#outline.lineAt(chosen));
       this.#linkToSelection();
@@ -252,6 +251,10 @@ export class LogViewer {
       this.#drawn.set(line, { look, element });
     }
     for (const [line, { element }] of before) if (this.#drawn.get(line)?.element !== element) element.remove();
+    this.#scroller.element.setAttribute(
+      "aria-activedescendant",
+      this.#selection ? `line-${this.#selection[1] + 1}` : "",
+    );
     let next = this.#scroller.layer.firstChild;
     for (const { element } of this.#drawn.values()) {
       if (element === next) next = next.nextSibling;

@@ -5,7 +5,7 @@ import { live, pace, setTitle } from "../lib/live.js";
 import { navigate } from "../lib/router.js";
 import { statusBadge, statusIcon, statusLabel } from "../lib/status.js";
 import { path } from "../lib/urls.js";
-import { heading, segments, timeAgo } from "../lib/widgets.js";
+import { clippedName, heading, segments, timeAgo } from "../lib/widgets.js";
 import { streamLog } from "../log/stream.js";
 import { LogViewer } from "../log/viewer.js";
 import { jobControls } from "../run/controls.js";
@@ -27,7 +27,7 @@ const siblings = (run, job) =>
         "aria-current": isThis ? "page" : null,
       },
       statusIcon(jobStatus(node)),
-      h("span", { class: "clip" }, node.name),
+      clippedName(node.name),
       h("small", {}, jobTime(node)),
     );
   });

@@ -2,6 +2,7 @@
 import { h, svg } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { mostPressing, statusIcon, statusTone, urgency } from "../lib/status.js";
+import { clippedName } from "../lib/widgets.js";
 import { boxesOf } from "./boxes.js";
 import { jobStatus, jobTime, jobUrl } from "./facts.js";
 import { boxWidth, layOut } from "./layout.js";
@@ -103,7 +104,7 @@ export class Graph {
           onfocus: light(id),
         },
         statusIcon(jobStatus(job)),
-        h("span", { class: "clip" }, labels[index]),
+        clippedName(labels[index]),
         job.attempt > 1 &&
           h("span", { class: "tag", role: "img", "aria-label": `attempt ${job.attempt}` }, `×${job.attempt}`),
         h("small", {}, jobTime(job)),

@@ -59,7 +59,7 @@ export function runHeader(me, run, view) {
     run.branch && [h("code", {}, run.branch), run.pull && run.base && [" into ", h("code", {}, run.base)]],
     me.local ? commit : h("a", { href: onGitHub(me, run.repository, path`/commit/${run.sha}`) }, commit),
     ["Started ", timeAgo(run.created_at)],
-    runTime(run),
+    run.finished_at && `Took ${runTime(run)}`,
   ];
   const views = [
     { label: "Graph", href: page },

@@ -8,6 +8,9 @@ const columnGap = 44;
 const rowGap = 12;
 const port = 18; // Edges meet a box this far from its top.
 
+/** @param {Slot} slot A lane for an edge has no height of its own. */
+const room = (slot) => slot.height || port * 2;
+
 /**
  * Each box's column, and the needs that no longer path implies.
  * @param {Box[]} boxes
@@ -49,7 +52,16 @@ function settle(column, side, aligns) {
   for (const [index, { slot, top }] of wishes.sort((a, b) => a.mean - b.mean || 0).entries()) {
     column[index] = slot;
     slot.y = aligns && top !== Infinity ? Math.max(free, top) : free;
-    free = slot.y + (slot.height || port * 1.5) + rowGap;
+    free = slot.y + room(slot) + rowGap;
+  }
+}
+
+/** @param {Slot[]} column Its slots move down to their first targets, where there is room, which straightens edges. */
+function sink(column) {
+  let floor = Infinity;
+  for (const slot of column.toReversed()) {
+    const wish = slot.targets.length ? Math.min(...slot.targets.map(({ y }) => y)) : slot.y;
+    floor = slot.y = Math.max(slot.y, Math.min(wish, floor - rowGap - room(slot)));
   }
 }
 
@@ -87,6 +99,7 @@ export function layOut(boxes) {
   for (const column of columns) settle(column, "sources", false);
   for (const column of columns.toReversed()) settle(column, "targets", false);
   for (const column of columns) settle(column, "sources", true);
+  for (const column of columns.toReversed()) sink(column);
 
   /** @param {Slot} slot */
   const left = (slot) => slot.column * (boxWidth + columnGap);
@@ -102,7 +115,7 @@ export function layOut(boxes) {
     ).d;
   return {
     width: Math.max(0, columns.length * (boxWidth + columnGap) - columnGap),
-    height: Math.max(0, ...[...slots.values()].map((slot) => slot.y + (slot.height || port * 1.5))),
+    height: Math.max(0, ...[...slots.values()].map((slot) => slot.y + room(slot))),
     places: new Map(placed.map((slot) => [slot.id, { x: left(slot), y: slot.y }])),
     edges: routes.map((route) => ({ from: route[0].id, to: route[route.length - 1].id, path: path(route) })),
   };

@@ -3,6 +3,7 @@ import { now } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
 import { statusIcon, statusLabel, statusTone } from "../lib/status.js";
+import { clippedName } from "../lib/widgets.js";
 import { jobStatus, jobTime, jobUrl, jobWait } from "./facts.js";
 import { timescale } from "./timescale.js";
 
@@ -45,7 +46,7 @@ export function timeline(run, jobs, filter) {
         "span",
         { class: "lane-name", title: job.name },
         statusIcon(status),
-        h("span", { class: "clip" }, job.name),
+        clippedName(job.name),
         job.attempts.length > 1 && h("span", { class: "tag" }, `attempt ${attempt.attempt}`),
       ),
       h(
