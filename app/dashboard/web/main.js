@@ -49,7 +49,7 @@ function drawBar(me) {
   );
   update(
     part("account"),
-    me.user && h("span", { class: "muted extra" }, me.user),
+    me.user && !me.local && h("span", { class: "muted extra" }, me.user),
     me.user && !me.local && h("button", { onclick: signOut }, "Sign out"),
     !me.user && me.sign_in && h("a", { class: "button", href: signInUrl() }, "Sign in"),
   );

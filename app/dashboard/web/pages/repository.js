@@ -71,7 +71,11 @@ const runFilters = () =>
 
 function noRuns() {
   const { kind, branch } = currentQuery();
-  if (kind || branch) return emptyState("No runs match", "Give the branch's whole name, or choose another kind.");
+  if (kind || branch)
+    return emptyState(
+      "No runs match",
+      "Give a branch's whole name, or choose another kind. Pull requests' runs have a tab of their own.",
+    );
   return emptyState("No runs yet", ["Runs of the workflows in ", h("code", {}, ".paddock/workflows"), " appear here."]);
 }
 

@@ -13,7 +13,8 @@ import { isOver } from "./facts.js";
  * @param {(Control | false)[]} controls
  */
 function buttons(me, can, controls) {
-  const offered = controls.filter((control) => control !== false);
+  // Locally there are no rights to lack, only things that cannot be done.
+  const offered = controls.filter((control) => control !== false).filter(({ right }) => can[right] || !me.local);
   if (offered.every(({ right }) => !can[right]) && !me.user) {
     return (
       offered.length > 0 &&
