@@ -1,5 +1,6 @@
 """Chromium on the real server. Any error in a page's console fails its test."""
 
+import functools
 import shutil
 
 import pytest
@@ -27,13 +28,18 @@ def server(start_server):
 
 
 @pytest.fixture
-def visit(browser, server, github):
+def visit_at(browser, github, processes):
     """Opens a browser of its own for a user, or with None for someone who is signed out."""
     visitors = []
 
-    def start(user=WRITER, **options):
-        visitors.append(Visitor(browser, server, github, user, **options))
+    def start(url, user=WRITER, **options):
+        visitors.append(Visitor(browser, url, github, user, **options))
         return visitors[-1]
 
     yield start
     assert [problem for visitor in visitors for problem in visitor.close()] == []
+
+
+@pytest.fixture
+def visit(server, visit_at):
+    return functools.partial(visit_at, server.url)

@@ -26,7 +26,10 @@ def test_a_failure_is_traced_rerun_and_then_listed_as_flaky(tmp_path, repo, host
     page = user.open("/runs/1/tests")
     expect(page.locator("thead b")).to_have_text(["cpu", "gpu"])
     expect(page.locator("tbody tr").first).to_contain_text(case(7))
-    assert [icon.get_attribute("aria-label") for icon in user.row(case(7)).get_by_role("img").all()] == ["Passed", "Failed"]
+    assert [icon.get_attribute("aria-label") for icon in user.row(case(7)).get_by_role("img").all()] == [
+        "Passed",
+        "Failed",
+    ]
     user.link("Next page").click()
     expect(page.locator("tbody tr")).to_have_count(20)
     user.link("First page").click()

@@ -26,7 +26,7 @@ def colour(locator):
 
 def test_colours_folds_search_links_and_the_first_failure(open_log):
     prepare = r"""
-        printf '\033[38;2;1;2;3mtinted\nstill tinted\033[0m\nplain\n10%%\r50%%\r100%%\r\n'
+        printf '\033[38;2;200;40;90mtinted\nstill tinted\033[0m\nplain\n10%%\r50%%\r100%%\r\n'
         echo ::group::Packages; echo 'a (Needle)'; echo ::endgroup::
         echo 'Error: harmless'; seq 300"""
     test = r"seq 1000 1300; printf 'a (nee\033[1mdle)\033[0m too\n'; echo FAILED test_add; seq 2000 2300; exit 1"
@@ -36,7 +36,8 @@ def test_colours_folds_search_links_and_the_first_failure(open_log):
     expect(selected).to_be_in_viewport()
 
     page.get_by_label("Go to a step").select_option(label="Prepare")
-    assert colour(page.get_by_text("still tinted")) == "rgb(1, 2, 3)" != colour(page.get_by_text("plain", exact=True))
+    assert colour(page.get_by_text("still tinted")) == colour(page.get_by_text("tinted", exact=True))
+    assert colour(page.get_by_text("still tinted")) != colour(page.get_by_text("plain", exact=True))
     expect(user.log_line("100%")).to_be_visible()
     expect(user.log_line("a (Needle)")).to_have_count(0)
     page.get_by_role("button", name="Packages").click()

@@ -5,13 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.scenes import open_titled_pull
 from harness.scenery import WRITER, job, workflow
 from harness.waiting import await_attempt, await_check, await_check_on
 
 
 def test_a_run_is_followed_live_rerun_and_cancelled(repo, runner, gates, visit):
     jobs = job("build", gates.step("build")) + job("test", gates.step("test"), needs="build")
-    pull = repo.open_pull(WRITER, workflow(jobs), title="Fix add")
+    pull = open_titled_pull(repo, "Fix add", workflow(jobs))
     user = visit()
     page = user.open("/")
     user.link("acme/tensor").click()
@@ -90,7 +91,7 @@ def test_the_timeline_separates_waiting_from_running(server, repo, start_runner,
     queued = page.locator("a.lane").filter(has=page.get_by_label("Queued"))
     expect(queued.locator(".bar-waiting")).to_be_visible()
     expect(queued.locator(".bar-running")).to_have_count(0)
-    late = page.locator("a.lane").filter(has_text=queued.locator(".clip").inner_text())
+    late = page.locator("a.lane").filter(has_text=queued.locator(".name").inner_text())
     gates.open("all")
     user.await_status("Passed")
     waiting, running = late.locator(".bar-waiting").bounding_box(), late.locator(".bar-running").bounding_box()
@@ -131,7 +132,10 @@ def test_runs_are_filtered_compared_and_dispatched(server, repo, runner, visit):
     user = visit()
     page = user.open("/r/acme/tensor?view=history")
     expect(page.locator(".history td a")).to_have_count(2)
-    assert [cell.get_attribute("title") for cell in page.locator(".history td a").all()] == ["test: Failed", "test: Passed"]
+    assert [cell.get_attribute("title") for cell in page.locator(".history td a").all()] == [
+        "test: Failed",
+        "test: Passed",
+    ]
     user.link("Runs").click()
     page.locator("[data-key=runs]").get_by_label("Branch").fill("topic")
     expect(page.locator("tbody tr")).to_have_text([re.compile("topic")])

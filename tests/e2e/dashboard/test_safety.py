@@ -6,6 +6,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.scenes import open_titled_pull
 from harness.scenery import MAINTAINER, OUTSIDER, STRANGER, WRITER, job, run, uses, workflow
 from harness.waiting import await_check
 from standin.webhooks import connect
@@ -21,7 +22,16 @@ def fetch(server, path, **headers):
 
 
 def test_files_have_types_tags_and_a_policy_and_other_paths_are_missing(server):
-    pages = ["/", "/r/a/b.c", "/r/a/b/pull/1", "/r/a/b/flaky", "/runs/1?view=jobs", "/runs/1/tests", "/jobs/1/", "/fleet"]
+    pages = [
+        "/",
+        "/r/a/b.c",
+        "/r/a/b/pull/1",
+        "/r/a/b/flaky",
+        "/runs/1?view=jobs",
+        "/runs/1/tests",
+        "/jobs/1/",
+        "/fleet",
+    ]
     types = dict.fromkeys(pages, "text/html") | {
         "/assets/main.js": "text/javascript",
         "/assets/styles/base.css": "text/css",
@@ -41,7 +51,8 @@ def test_files_have_types_tags_and_a_policy_and_other_paths_are_missing(server):
 @pytest.mark.slow
 def test_hostile_text_stays_text_on_every_page(server, repo, start_runner, visit):
     start_runner(server, sandbox="none", name="gpu #1/?", labels=["<b>"])
-    report = "<testsuite><testcase name='&lt;b id=planted&gt;'><failure message='&lt;img src=/planted&gt;'/></testcase></testsuite>"
+    failure = "<failure message='&lt;img src=/planted&gt;'/>"
+    report = f"<testsuite><testcase name='&lt;b id=planted&gt;'>{failure}</testcase></testsuite>"
     script = f"""
         text={shlex.quote(HOSTILE)}
         echo "$text"; echo "::warning title=$text::$text"; echo "$text" > $GITHUB_STEP_SUMMARY; echo "$text" > page.html
@@ -51,9 +62,9 @@ def test_hostile_text_stays_text_on_every_page(server, repo, start_runner, visit
     steps = [
         run(script, name=HOSTILE),
         uses("upload-artifact", name="page", path="page.html"),
-        uses("paddock/results@v1", path="report.xml"),
+        uses("paddock/results@v1", files="report.xml"),
     ]
-    pull = repo.open_pull(WRITER, workflow(job("test", *steps, name=HOSTILE)), title=HOSTILE)
+    pull = open_titled_pull(repo, HOSTILE, workflow(job("test", *steps, name=HOSTILE)))
     check = await_check(pull, HOSTILE, "failure")
     user = visit(MAINTAINER)
     lists = ["/", "/r/acme/tensor", "/r/acme/tensor?view=pulls", "/r/acme/tensor?view=history", "/r/acme/tensor/pull/1"]
@@ -83,7 +94,7 @@ def test_hostile_text_stays_text_on_every_page(server, repo, start_runner, visit
 
 
 def test_a_private_run_asks_for_sign_in_and_shows_nothing_to_a_stranger(server, repo, visit):
-    repo.open_pull(WRITER, workflow(job("test", "true")), title="Secret plan")
+    open_titled_pull(repo, "Secret plan", workflow(job("test", "true")))
     server.settle()
     user = visit(None)
     user.expect_refusals(401, 404)

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.scenes import open_titled_pull
 from harness.scenery import WRITER, job, workflow
 
 pytestmark = pytest.mark.slow
@@ -29,10 +30,15 @@ def test_the_theme_follows_the_system_until_one_is_chosen(visit):
 
 
 def test_the_keyboard_alone_reaches_a_log(repo, runner, visit):
-    repo.open_pull(WRITER, workflow(job("build", "echo made")), title="Fix add")
+    open_titled_pull(repo, "Fix add", workflow(job("build", "echo made")))
     user = visit()
     page = user.open("/")
-    for target in [user.link("acme/tensor"), user.link("Fix add"), user.node("build"), page.get_by_label("Log", exact=True)]:
+    for target in [
+        user.link("acme/tensor"),
+        user.link("Fix add"),
+        user.node("build"),
+        page.get_by_label("Log", exact=True),
+    ]:
         expect(target).to_be_visible()
         for _ in range(30):
             page.keyboard.press("Tab")

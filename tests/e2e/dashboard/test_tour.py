@@ -3,10 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.scenes import open_titled_pull
 from dashboard.visitor import PHONE
 from harness.cards import Cards
 from harness.process import ROOT
-from harness.scenery import MAINTAINER, WRITER, job, run, uses, workflow
+from harness.scenery import MAINTAINER, job, run, uses, workflow
 from harness.suites import PYTHON, step
 from harness.waiting import eventually
 
@@ -91,7 +92,7 @@ def pages(tmp_path, server, repo, start_runner, gates, visit):
     user.open("/runs/1")
     user.button("Rerun failed").click()
     await_counts(1, success=12)
-    repo.open_pull(WRITER, {"fused.cu": ""}, title="Fuse softmax into the attention kernel")
+    open_titled_pull(repo, "Fuse softmax into the attention kernel", {"fused.cu": ""})
     jobs = await_counts(2, success=7, failure=1, running=2, queued=1)["jobs"]
     ids = {each["name"]: each["id"] for each in jobs}
     return {

@@ -5,16 +5,15 @@ from typing import Any
 
 from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, expect
 
-from harness.paddock import Server
 from standin import GitHub
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 
 
 class Visitor:
-    def __init__(self, browser: Browser, server: Server, github: GitHub, user: str | None, **options: Any) -> None:
+    def __init__(self, browser: Browser, url: str, github: GitHub, user: str | None, **options: Any) -> None:
         defaults = {"viewport": {"width": 1440, "height": 900}, "reduced_motion": "reduce", "locale": "en-GB"}
-        self._context = browser.new_context(base_url=server.url, **defaults | options)
+        self._context = browser.new_context(base_url=url, **defaults | options)
         self._context.set_default_timeout(20_000)
         self._github = github
         self._problems: list[str] = []
@@ -25,8 +24,13 @@ class Visitor:
         if user:
             self.sign_in(user)
 
-    def sign_in(self, user: str) -> None:
-        raise NotImplementedError
+    def sign_in(self, user: str, link: Locator | None = None) -> None:
+        self._github.oauth.person = user
+        if link:
+            link.click()
+        else:
+            self.page.goto("/auth/login")
+        expect(self.button("Sign out")).to_be_visible()
 
     def expect_refusals(self, *reasons: int | str) -> None:
         """Chromium reports every failed request in the console. These statuses or network errors are meant."""
