@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.scenes import run_page
 from harness.scenery import WRITER, job, uses, workflow
 from harness.suite import Suite, case
 from harness.suites import PYTHON, step
@@ -58,6 +59,23 @@ def test_a_failure_is_traced_rerun_and_then_listed_as_flaky(tmp_path, repo, host
     expect(page).not_to_have_url(re.compile("case="))
 
 
+@pytest.mark.slow
+def test_a_long_history_comes_in_pages(repo, runner, visit):
+    report = """echo '<testsuite><testcase name="steady"/></testsuite>' > report.xml"""
+    files = workflow(job("test", report, uses("paddock/results@v1", files="report.xml")), on="push")
+    for number in range(22):
+        check = await_check_on(repo, repo.push(files | {"number": str(number)}), "test", "success")
+    user = visit()
+    page = user.open(check.details_url)
+    page.locator("[data-key=tests] summary").click()
+    user.link("All of this job's cases").click()
+    user.row("steady").get_by_role("link").click()
+    expect(page.locator(".past tbody tr")).to_have_count(20)
+    user.button("Older runs").click()
+    expect(page.locator(".past tbody tr")).to_have_count(22)
+    expect(user.button("Older runs")).to_have_count(0)
+
+
 def test_tensor_cases_are_grouped_by_operator(repo, runner, visit):
     calls = [f'numpy.abs(Tensor([{size}],"float32"), )' for size in (1, 2, 3)]
     calls.append('numpy.matmul(Tensor([2, 3],"float32"), Tensor([4, 5],"float32"), )')
@@ -65,7 +83,7 @@ def test_tensor_cases_are_grouped_by_operator(repo, runner, visit):
     pull = repo.open_pull(WRITER, files | {"cases.txt": "\n".join(calls)})
     user = visit()
     await_check(pull, "test", "failure")
-    page = user.open("/runs/1")
+    page = user.open(run_page(pull))
     user.link("Tests").click()
     user.link("Operators").click()
     expect(page.locator("tbody th")).to_have_text(["numpy.matmul", "numpy.abs"])

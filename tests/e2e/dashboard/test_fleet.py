@@ -39,3 +39,5 @@ def test_cards_their_holders_the_queue_and_an_operators_buttons(server, repo, st
     writer = visit(WRITER)
     expect(writer.open("/fleet").locator(".card")).to_have_count(2)
     expect(writer.page.locator(".runner button")).to_have_count(0)
+    writer.page.get_by_label("Filter runners").fill("sick")
+    expect(writer.page.get_by_text("No runners match")).to_be_visible()

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.scenes import open_titled_pull
+from dashboard.scenes import open_titled_pull, run_page
 from harness.scenery import WRITER, job, workflow
 from harness.waiting import await_attempt, await_check, await_check_on
 
@@ -59,6 +59,11 @@ def test_a_run_is_followed_live_rerun_and_cancelled(repo, runner, gates, visit):
 
     user.link("#1").click()
     expect(page.locator(".requests")).to_contain_text("/cancel")
+    pull.close()
+    user.open("/r/acme/tensor?view=pulls")
+    expect(page.get_by_text("No pull requests")).to_be_visible()
+    user.link("All").click()
+    expect(user.row("Fix add")).to_contain_text("closed")
 
 
 @pytest.mark.slow
@@ -84,10 +89,10 @@ def test_a_job_is_cancelled_and_rerun_from_the_page_that_its_check_links_to(repo
 @pytest.mark.slow
 def test_the_timeline_separates_waiting_from_running(server, repo, start_runner, gates, visit):
     start_runner(server, sandbox="none", slots=1)
-    repo.open_pull(WRITER, workflow(job("one", gates.step("all")) + job("two", gates.step("all"))))
+    pull = repo.open_pull(WRITER, workflow(job("one", gates.step("all")) + job("two", gates.step("all"))))
     gates.await_starts("all")
     user = visit()
-    page = user.open("/runs/1?view=timeline")
+    page = user.open(f"{run_page(pull)}?view=timeline")
     queued = page.locator("a.lane").filter(has=page.get_by_label("Queued"))
     expect(queued.locator(".bar-waiting")).to_be_visible()
     expect(queued.locator(".bar-running")).to_have_count(0)
@@ -104,10 +109,10 @@ def test_a_graph_of_240_jobs_stays_small_and_can_be_searched(server, repo, visit
     matrix = {"matrix": {"shard": list(range(200))}}
     jobs = job("build", "true") + job("test", "true", strategy=matrix)
     jobs += "".join(job(f"check{n}", "true", needs="build") for n in range(38))
-    repo.open_pull(WRITER, workflow(jobs + job("report", "true", needs="build, test")))
+    pull = repo.open_pull(WRITER, workflow(jobs + job("report", "true", needs="build, test")))
     server.settle()
     user = visit()
-    page = user.open("/runs/1")
+    page = user.open(run_page(pull))
     expect(page.locator(".box")).to_have_count(4)
     page.get_by_label("Filter jobs").fill("(177)")
     expect(page.locator(".node:not(.faded)")).to_have_text([re.compile("177")])

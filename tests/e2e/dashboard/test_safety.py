@@ -6,7 +6,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.scenes import open_titled_pull
+from dashboard.scenes import open_titled_pull, run_page
 from harness.scenery import MAINTAINER, OUTSIDER, STRANGER, WRITER, job, run, uses, workflow
 from harness.waiting import await_check
 from standin.webhooks import connect
@@ -68,7 +68,8 @@ def test_hostile_text_stays_text_on_every_page(server, repo, start_runner, visit
     check = await_check(pull, HOSTILE, "failure")
     user = visit(MAINTAINER)
     lists = ["/", "/r/acme/tensor", "/r/acme/tensor?view=pulls", "/r/acme/tensor?view=history", "/r/acme/tensor/pull/1"]
-    for path in [*lists, "/runs/1", "/runs/1?view=timeline", "/runs/1?view=jobs", "/runs/1/tests", check.details_url]:
+    views = [run_page(pull) + view for view in ("", "?view=timeline", "?view=jobs", "/tests")]
+    for path in [*lists, *views, check.details_url]:
         page = user.open(path)
         expect(page.locator("main")).to_contain_text(HOSTILE)
         expect(page.locator("#planted, main img")).to_have_count(0)
@@ -94,36 +95,41 @@ def test_hostile_text_stays_text_on_every_page(server, repo, start_runner, visit
 
 
 def test_a_private_run_asks_for_sign_in_and_shows_nothing_to_a_stranger(server, repo, visit):
-    open_titled_pull(repo, "Secret plan", workflow(job("test", "true")))
+    pull = open_titled_pull(repo, "Secret plan", workflow(job("test", "true")))
     server.settle()
+    repo.roles[STRANGER] = "none"
     user = visit(None)
     user.expect_refusals(401, 404)
     expect(user.open("/").get_by_text("No public repositories")).to_be_visible()
-    page = user.open("/runs/1?view=jobs")
+    page = user.open(f"{run_page(pull)}?view=jobs")
     expect(page.get_by_text("Sign in to see this")).to_be_visible()
     user.sign_in(WRITER, user.link("Sign in with GitHub"))
-    expect(page).to_have_url(f"{server.url}/runs/1?view=jobs")
+    expect(page).to_have_url(f"{run_page(pull)}?view=jobs")
     expect(page.locator("h1")).to_contain_text("Secret plan")
     user.button("Sign out").click()
     expect(page.get_by_text("No public repositories")).to_be_visible()
     user.sign_in(STRANGER, user.link("Sign in"))
-    expect(user.open("/runs/1").get_by_role("heading", name="Not found")).to_be_visible()
+    expect(user.open(run_page(pull)).get_by_role("heading", name="Not found")).to_be_visible()
 
 
 @pytest.mark.slow
 def test_a_public_run_is_open_to_all_but_its_buttons_are_not(server, github, runner, visit):
     public = github.create_repository("acme/open", public=True)
     public.roles |= {"admin": "admin", WRITER: "write"}
-    await_check(public.open_pull(WRITER, workflow(job("test", "false"))), "test", "failure")
+    pull = public.open_pull(WRITER, workflow(job("test", "false")))
+    await_check(pull, "test", "failure")
     visitor, stranger = visit(None), visit(STRANGER)
-    visitor.open("/runs/1")
+    visitor.open(run_page(pull))
     expect(visitor.link("Sign in to rerun")).to_be_visible()
-    stranger.open("/runs/1")
+    stranger.open(run_page(pull))
     expect(stranger.button("Rerun failed")).to_be_disabled()
 
     public.open_pull(OUTSIDER, workflow(job("test", "true")))
     server.settle()
-    expect(visitor.open("/runs/2").locator(".notice")).to_contain_text("/ok-to-test")
+    visitor.open("/r/acme/open?view=pulls")
+    visitor.link("Change 2").click()
+    visitor.page.locator(".runs a").click()
+    expect(visitor.page.locator(".notice")).to_contain_text("/ok-to-test")
 
 
 @pytest.mark.slow

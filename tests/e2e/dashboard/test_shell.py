@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.scenes import open_titled_pull
+from dashboard.scenes import open_titled_pull, run_page
 from harness.scenery import WRITER, job, workflow
 
 pytestmark = pytest.mark.slow
@@ -52,10 +52,10 @@ def test_the_keyboard_alone_reaches_a_log(repo, runner, visit):
 
 
 def test_a_hidden_tab_asks_nothing_and_catches_up(repo, runner, gates, visit):
-    repo.open_pull(WRITER, workflow(job("test", gates.step("test"))))
+    pull = repo.open_pull(WRITER, workflow(job("test", gates.step("test"))))
     gates.await_starts("test")
     user = visit()
-    page = user.open("/runs/1")
+    page = user.open(run_page(pull))
     page.evaluate(SET_HIDDEN, True)
     page.wait_for_timeout(1000)
     asked = []
@@ -68,11 +68,11 @@ def test_a_hidden_tab_asks_nothing_and_catches_up(repo, runner, gates, visit):
 
 
 def test_a_page_outlives_a_restart_of_the_server(server, repo, runner, gates, visit):
-    repo.open_pull(WRITER, workflow(job("test", f"echo before; {gates.step('test')}; echo after")))
+    pull = repo.open_pull(WRITER, workflow(job("test", f"echo before; {gates.step('test')}; echo after")))
     gates.await_starts("test")
     user = visit()
     user.expect_refusals("ERR_CONNECTION", "ERR_EMPTY_RESPONSE")
-    page = user.open("/runs/1")
+    page = user.open(run_page(pull))
     user.node("test").click()
     expect(user.log_line("before")).to_be_visible()
     server.kill()
@@ -89,7 +89,7 @@ def test_a_page_outlives_a_restart_of_the_server(server, repo, runner, gates, vi
     expect(page.locator("#trouble")).to_be_empty()
 
     server.kill()
-    user.link("Run 1").click()
+    page.get_by_label("Breadcrumbs").get_by_text("Run ").click()
     user.button("Try again").click()
     server.start()
     user.await_node("test", "Passed")

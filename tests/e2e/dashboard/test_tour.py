@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.scenes import open_titled_pull
+from dashboard.scenes import open_titled_pull, run_page
 from dashboard.visitor import PHONE
 from harness.cards import Cards
 from harness.process import ROOT
@@ -22,9 +22,10 @@ import pytest
 def test_forward(operator, dtype):
     time.sleep(len(operator) / 100)
     where = (operator, dtype, os.environ["DEVICE"])
-    if where == ("topk", "float32", "gpu") and os.environ["GITHUB_RUN_ATTEMPT"] == "1":
+    is_changed = pathlib.Path("fused.cu").exists()
+    if where == ("topk", "float32", "gpu") and not is_changed and os.environ["GITHUB_RUN_ATTEMPT"] == "1":
         pytest.fail("CUDA error: the launch timed out")
-    if where == ("softmax", "float16", "xpu") and pathlib.Path("fused.cu").exists():
+    if where == ("softmax", "float16", "xpu") and is_changed:
         pytest.fail("3 of 4096 values differ, by up to 0.031")
     if where == ("conv2d", "float16", "cpu"):
         pytest.skip("no half-precision kernel")
@@ -85,16 +86,18 @@ def pages(tmp_path, server, repo, start_runner, gates, visit):
             found = user.page.request.get(f"/api/v1/runs/{number}").json()
             return found if wanted.items() <= found.get("counts", {}).items() else None
 
-        return eventually(probe, f"run {number} to have {wanted}", 120)
+        return eventually(probe, f"run {number} to have {wanted}", 90)
 
     repo.push(project(gates))
     await_counts(1, failure=1, success=11)
     user.open("/runs/1")
     user.button("Rerun failed").click()
     await_counts(1, success=12)
-    open_titled_pull(repo, "Fuse softmax into the attention kernel", {"fused.cu": ""})
-    jobs = await_counts(2, success=7, failure=1, running=2, queued=1)["jobs"]
-    ids = {each["name"]: each["id"] for each in jobs}
+    pull = open_titled_pull(repo, "Fuse softmax into the attention kernel", {"fused.cu": ""})
+    page = run_page(pull)
+    jobs = await_counts(page.rpartition("/")[2], success=7, failure=1, running=2, queued=1)["jobs"]
+    job_of = {each["name"]: each["id"] for each in jobs}
+    failure = user.page.request.get(f"/api/v1/jobs/{job_of['Operators (xpu)']}").json()["suites"][0]
     return {
         "home": "/",
         "runs": "/r/acme/tensor",
@@ -103,12 +106,13 @@ def pages(tmp_path, server, repo, start_runner, gates, visit):
         "requests": "/r/acme/tensor?view=requests",
         "flaky": "/r/acme/tensor/flaky",
         "pull": "/r/acme/tensor/pull/1",
-        "graph": "/runs/2",
+        "graph": page,
         "timeline": "/runs/1?view=timeline",
-        "jobs": "/runs/2?view=jobs",
-        "tests": "/runs/2/tests",
-        "log": f"/jobs/{ids['Build']}",
-        "failure": f"/jobs/{ids['Operators (xpu)']}",
+        "jobs": f"{page}?view=jobs",
+        "tests": f"{page}/tests",
+        "case": f"{page}/tests?suite={failure['suite']}&case={failure['failures'][0]['key']}",
+        "log": f"/jobs/{job_of['Build']}",
+        "failure": f"/jobs/{job_of['Operators (xpu)']}",
         "fleet": "/fleet",
         "tokens": "/tokens",
     }
@@ -121,6 +125,6 @@ def test_every_page_fits_its_screen(pages, visit):
         for name, path in pages.items():
             page = user.open(path)
             expect(page.get_by_text("Loading")).to_have_count(0)
-            expect(page.locator("h1")).to_be_visible()
-            page.screenshot(path=ROOT / f"build/screenshots/{name}-{look}.png", full_page=name != "graph")
+            expect(page.locator("main h1")).to_be_visible()
+            page.screenshot(path=ROOT / f"build/screenshots/{name}-{look}.png", full_page=name not in ("graph", "case"))
             assert not user.overflows(), (name, look)

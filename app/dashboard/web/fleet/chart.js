@@ -17,7 +17,9 @@ export function usageChart({ from, step }, { kind, capacity, busy, waiting }) {
   /** @param {number[]} values */
   const stairs = (values) => `M0 100${values.map((value, index) => `V${y(value)}H${index + 1}`).join("")}`;
   const mean = busy.reduce((sum, value) => sum + value, 0) / Math.max(1, busy.length);
-  const summary = capacity ? `${percent(mean / capacity)} of ${plural(capacity, unit)} in use` : `No ${unit}s now`;
+  const summary = capacity
+    ? `${percent(mean / capacity)} of ${plural(capacity, unit)} in use on average`
+    : `No ${unit}s now`;
   const readings = busy.map((value, index) =>
     svg(
       "rect",

@@ -41,7 +41,8 @@ export async function act(path, body = {}, method = "POST") {
     return toast(error.message, true);
   } finally {
     underWay.delete(path);
-    dispatchEvent(new Event("acted"));
+    // Some effects, such as a job starting, come a moment after the answer.
+    for (const delay of [0, 700]) setTimeout(() => dispatchEvent(new Event("acted")), delay);
   }
 }
 

@@ -137,7 +137,9 @@ export function table(columns, rows) {
 /** @param {Counts} counts Of jobs, by status. */
 export function progress(counts) {
   const present = urgency.filter((status) => counts[status] > 0);
-  const words = present.map((status) => `${count(counts[status])} ${statusLabel(status).toLowerCase()}`).join(", ");
+  const words = present
+    .map((status) => `${count(counts[status])}\u00a0${statusLabel(status).toLowerCase()}`)
+    .join(", ");
   const parts = present.map((status) => h("span", { class: status, style: `flex-grow: ${counts[status]}` }));
   return h("div", { class: "progress" }, h("div", { class: "meter" }, parts), h("small", {}, words));
 }

@@ -19,7 +19,12 @@ const casesOf = (operator) => here({ by: null, operator, after: null, q: null })
 function caseCell(key, { outcome, suite, milliseconds, reason }) {
   const status = outcomeStatus(outcome);
   const link = { class: `cell ${statusTone(status)}`, href: here({ suite, case: key }), title: reason || null };
-  return h("a", link, statusIcon(status), outcome === "skipped" ? "skipped" : duration(milliseconds));
+  return h(
+    "a",
+    link,
+    statusIcon(status),
+    h("span", { class: "extra" }, outcome === "skipped" ? "skipped" : duration(milliseconds)),
+  );
 }
 
 /** @type {(name: string, totals: Counts) => HTMLElement} */

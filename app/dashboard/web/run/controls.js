@@ -48,7 +48,7 @@ export function runControls(me, run) {
   const hasFailures = run.counts.failure + run.counts.cancelled > 0;
   return buttons(me, run.can, [
     run.current && hasFailures && { label: "Rerun failed", right: "rerun", action: () => act(rerun) },
-    run.current && isOver(run) && { label: "Rerun all", right: "rerun", action: rerunAll },
+    run.current && isOver(run) && run.status !== "skipped" && { label: "Rerun all", right: "rerun", action: rerunAll },
     run.jobs.some((job) => !isOver(job)) && {
       label: "Cancel",
       right: "cancel",

@@ -21,11 +21,14 @@ export function jobLoader() {
   };
 }
 
+/** @param {string} status */
+const meaning = (status) => (status === "flaky" ? "Passed on a rerun" : statusLabel(status));
+
 /** @param {JobNode} job */
 function cell(job) {
   const status =
     job.status === "success" && job.attempts.some((one) => one.status === "failure") ? "flaky" : jobStatus(job);
-  const label = `${job.name}: ${status === "flaky" ? "Passed on a rerun" : statusLabel(status)}`;
+  const label = `${job.name}: ${meaning(status)}`;
   return h("a", { href: jobUrl(job), title: label }, statusIcon(status, label));
 }
 
@@ -44,5 +47,11 @@ export function historyGrid(runs) {
   });
   const heads = names.map((name) => h("th", { scope: "col", title: name }, h("span", { class: "clip" }, name)));
   const head = h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Run"), heads, h("td", { class: "rest" })));
-  return h("div", { class: "history table panel" }, h("table", {}, head, h("tbody", {}, rows)));
+  const key = ["success", "flaky", "failure", "running", "queued", "waiting", "cancelled", "skipped"].map((status) =>
+    h("li", {}, statusIcon(status, ""), meaning(status)),
+  );
+  return [
+    h("div", { class: "history table panel" }, h("table", {}, head, h("tbody", {}, rows))),
+    h("ul", { class: "legend" }, key),
+  ];
 }

@@ -100,7 +100,7 @@ export function caseDrawer({ me, signal }) {
     if (!drawer.open) drawer.showModal();
     try {
       /** @type {CaseResult} */
-      const result = await get(path`/suites/${suite}/cases/${key}`, { after: before?.next });
+      const result = await get(path`/suites/${suite}/cases/${key}`, { after: before?.next, limit: 20 });
       result.history.unshift(...(before?.history ?? []));
       if (search === location.search)
         update(
