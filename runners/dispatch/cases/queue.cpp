@@ -1,5 +1,7 @@
 #include "runners/dispatch/cases/queue.hpp"
 
+#include <ranges>
+
 namespace paddock::dispatch {
 namespace {
 
@@ -71,7 +73,8 @@ SuiteQueue::SuiteQueue(db::Database& database, db::Suite suite)
 Result<protocol::ExchangeCases::Reply> SuiteQueue::exchange(const db::Job& job, db::Share share,
                                                             const protocol::ExchangeCases& request) {
   const bool is_only_reported = suite_.framework == "junit";
-  if (is_only_reported && std::cmp_greater(started_ += std::ssize(request.results), protocol::max_cases))
+  if (is_only_reported) started_ += std::ssize(request.results);
+  if (is_only_reported && std::cmp_greater(started_, protocol::max_cases))
     return fail("there are more than {} cases", protocol::max_cases);
 
   const auto stored = load_keys(share.holding);
@@ -84,8 +87,8 @@ Result<protocol::ExchangeCases::Reply> SuiteQueue::exchange(const db::Job& job, 
   for (const CaseKey key : request.holding) {
     if (given.erase(key) > 0) holding.push_back(key);
   }
-  for (auto key = stored.rbegin(); key != stored.rend(); ++key) {
-    if (given.contains(*key)) put_back(share, *key);
+  for (const CaseKey key : std::views::reverse(stored)) {
+    if (given.contains(key)) put_back(share, key);
   }
 
   protocol::ExchangeCases::Reply reply{.total = total_, .started = started_};
