@@ -68,6 +68,7 @@ def test_a_run_is_a_graph_through_calls_and_matrices(server, repo, runner, write
 
 def test_lists_are_paged_and_filtered(server, repo, writer):
     repo.push(workflow(job("a", "true", if_="false"), on={"push": {"branches": ["main"]}, "pull_request": None}))
+    server.settle()
     first, second = repo.open_pull(WRITER), repo.open_pull(WRITER)
     server.settle()
     first.push()
