@@ -11,6 +11,7 @@ import approvals
 import fleet
 import large_files
 import local_runs
+import pages
 import rerun_latency
 import test_matrix
 
@@ -23,6 +24,7 @@ PARTS: dict[str, Part] = {
     "large": lambda folder, options: large_files.report(folder, options.scale),
     "fleet": lambda folder, options: fleet.report(folder, options.samples or 500, options.scale),
     "tests": lambda folder, options: test_matrix.report(folder, options.samples or 3, options.scale),
+    "pages": lambda folder, options: pages.report(folder, options.samples or 5, options.scale),
     "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
 }
 
@@ -32,13 +34,13 @@ def main() -> int:
     about_parts = (
         "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log; "
         "fleet: assigning cards, with many runners and jobs; tests: paddock/test beside pytest-xdist; "
-        "approvals: approval rules on a large pull request"
+        "pages: the API and remote commands, with much stored; approvals: approval rules on a large pull request"
     )
     parser.add_argument("--part", choices=PARTS, action="append", help=f"{about_parts} (default: all)")
-    about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, 5 in approvals)"
+    about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, else 5)"
     parser.add_argument("--samples", type=int, help=about_samples)
     parser.add_argument("--only", choices=rerun_latency.BOTS, help="in rerun, time one bot alone")
-    parser.add_argument("--scale", type=float, default=1, help="in large, fleet and tests, multiply the sizes by this")
+    parser.add_argument("--scale", type=float, default=1, help="in large, fleet, tests and pages, scale the sizes")
     options = parser.parse_args()
     if options.samples is not None and options.samples < 1:
         parser.error("--samples must be at least 1")

@@ -23,6 +23,7 @@ TARGET_MS = 100
 JOBS = 100_000
 RESULTS = 10_000_000
 LARGE_SUITE = 100_000  # The newest run has one of these on each device.
+KEPT_TALLIES = 2000  # The server keeps the counts of a suite this large, once it has ended.
 LOG_LINES = 1_000_000
 LEGS = 48  # With a job before and one after, a run has 50.
 CARDS = {"cpu": "", "gpu": "gpu 0, gpu 1", "xpu": "xpu 0"}
@@ -81,6 +82,13 @@ def add_suite(database: sqlite3.Connection, run: int, device: str, size: int) ->
         "ELSE 'passed' END, 1, n % 900, name, operator_name FROM cases WHERE n < ?2",
         (suite, size),
     )
+    if size >= KEPT_TALLIES:
+        for operator in ("''", "operator_name"):
+            database.execute(
+                f"INSERT INTO suite_tallies SELECT suite, {operator}, outcome, count(*), 0 FROM case_results "
+                "WHERE suite = ? GROUP BY 2, 3",
+                (suite,),
+            )
     database.execute(
         "INSERT INTO flake_costs SELECT ?, ?, key, share, suite, (SELECT created_at FROM runs WHERE id = ?), name, ?, "
         "milliseconds, milliseconds FROM case_results WHERE suite = ? AND outcome = 'flaky'",

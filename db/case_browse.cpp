@@ -3,6 +3,21 @@
 namespace paddock::db {
 namespace {
 
+constexpr std::int64_t least_worth_keeping = 2000;
+
+// Results change only while a share is open, or with the suite's version.
+bool has_tallies(Database& database, const Suite& suite) {
+  return database.number("SELECT version = ? FROM suite_tallies WHERE suite = ? LIMIT 1", suite.version, suite.id) != 0 &&
+         open_shares(database, suite.id).empty();
+}
+
+// The whole suite's are kept under the empty name.
+std::vector<Tally> kept_tallies(Database& database, const Suite& suite, std::string_view comparison) {
+  return database.query<Tally>(
+      fmt::format("SELECT operator_name, outcome, 0, count FROM suite_tallies WHERE suite = ? AND operator_name {} ''", comparison),
+      suite.id);
+}
+
 std::string like_pattern(std::string_view part) {
   std::string pattern = "%";
   for (const char letter : part) {
@@ -48,11 +63,33 @@ bool has_operators(Database& database, Id suite) {
              suite) != 0;
 }
 
-std::vector<Tally> tally_operators(Database& database, Id suite) {
+void keep_tallies(Database& database, Id suite) {
+  database.run("DELETE FROM suite_tallies WHERE suite = ?", suite);
+  if (!open_shares(database, suite).empty() || count_cases(database, suite) < least_worth_keeping) return;
+  const Suite counted = find_suite(database, suite);
+  for (const auto& tallies : {tally_outcomes(database, counted), tally_operators(database, counted)}) {
+    for (const Tally& tally : tallies) {
+      database.run("INSERT INTO suite_tallies VALUES (?, ?, ?, ?, ?)", suite, tally.operator_name, tally.outcome,
+                   tally.count, counted.version);
+    }
+  }
+}
+
+std::vector<Tally> tally_outcomes(Database& database, const Suite& suite) {
+  if (has_tallies(database, suite)) return kept_tallies(database, suite, "=");
+  using enum CaseRow::Outcome;
+  std::vector<Tally> tallies;
+  for (const auto outcome : {passed, failed, flaky, skipped, again})
+    tallies.push_back({.outcome = outcome, .count = count_cases(database, suite.id, outcome)});
+  return tallies;
+}
+
+std::vector<Tally> tally_operators(Database& database, const Suite& suite) {
+  if (has_tallies(database, suite)) return kept_tallies(database, suite, ">");
   return database.query<Tally>(
       "SELECT operator_name, outcome, 0, count(*) FROM case_results INDEXED BY case_results_by_operator "
       "WHERE suite = ? AND operator_name != '' GROUP BY 1, 2",
-      suite);
+      suite.id);
 }
 
 std::vector<PastResult> results_in_series(Database& database, const Suite& like, Id key, Id before,

@@ -38,7 +38,10 @@ struct CaseCell {
 
 std::optional<CaseCell> find_cell(Database& database, Id suite, Id key);
 bool has_operators(Database& database, Id suite);
-std::vector<Tally> tally_operators(Database& database, Id suite);
+// For a share that has ended: counts a large suite's results once, so that the next two need not while it is at rest.
+void keep_tallies(Database& database, Id suite);
+std::vector<Tally> tally_outcomes(Database& database, const Suite& suite);
+std::vector<Tally> tally_operators(Database& database, const Suite& suite);
 
 struct PastResult {
   Id suite = 0;

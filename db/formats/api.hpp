@@ -17,6 +17,10 @@ CREATE TABLE holds (
 CREATE TABLE flake_costs (
   repository INT, series TEXT, key INT, share INT, suite INT, at INT, name TEXT, device TEXT, milliseconds INT,
   card_milliseconds INT, PRIMARY KEY (repository, series, key, share)) STRICT, WITHOUT ROWID;
+CREATE TABLE suite_tallies (
+  suite INT, operator_name TEXT, outcome TEXT, count INT, version INT, PRIMARY KEY (suite, operator_name, outcome))
+  STRICT, WITHOUT ROWID;
+CREATE TRIGGER suite_tallies_go AFTER DELETE ON suites BEGIN DELETE FROM suite_tallies WHERE suite = old.id; END;
 
 CREATE INDEX runs_listed ON runs (repository);
 CREATE INDEX runs_listed_by_pull ON runs (repository, pull);

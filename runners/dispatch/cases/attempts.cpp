@@ -10,6 +10,7 @@ void end_share(db::Database& database, db::Share share, const SuiteReport& repor
   if (!std::exchange(share.holding, {}).empty()) db::touch_suite(database, share.suite);
   share.report = dump_json(report);
   database.save(share);
+  db::keep_tallies(database, share.suite);
   if (report.totals.flaky > 0) db::note_flake_costs(database, share);
 }
 

@@ -28,8 +28,8 @@ std::size_t Grid::column_of(const db::Suite& suite) const {
 std::vector<GradeCounts> Grid::totals() const {
   std::vector<GradeCounts> totals(devices_.size());
   for (const db::Suite& suite : suites_) {
-    for (const Outcome outcome : outcomes)
-      totals[column_of(suite)][grade_of(outcome)] += db::count_cases(database_, suite.id, outcome);
+    for (const db::Tally& tally : db::tally_outcomes(database_, suite))
+      totals[column_of(suite)][grade_of(tally.outcome)] += tally.count;
   }
   return totals;
 }
@@ -90,7 +90,7 @@ Grid::Page<GradeCounts> Grid::operators(const Query& query) const {
   const std::string part = ascii_lower(query.filter.part_of_name);
   std::map<std::string, Row<GradeCounts>> by_name;
   for (const db::Suite& suite : suites_) {
-    for (const db::Tally& tally : db::tally_operators(database_, suite.id)) {
+    for (const db::Tally& tally : db::tally_operators(database_, suite)) {
       const std::string& name = tally.operator_name;
       const bool is_other = !query.filter.operator_name.empty() && name != query.filter.operator_name;
       if (is_other || !ascii_lower(name).contains(part)) continue;

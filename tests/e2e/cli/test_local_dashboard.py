@@ -99,3 +99,25 @@ def test_tensor_cases_are_grouped_by_operator(project, start):
     first = client.get("runs/1/tests?by=operator&limit=1")
     assert first["rows"] + client.get(f"runs/1/tests?by=operator&after={first['next']}")["rows"] == grid["rows"]
     assert [row["operator"] for row in client.get("runs/1/tests?operator=numpy.abs")["rows"]] == ["numpy.abs"] * 2
+
+
+def test_the_counts_of_a_large_suite_follow_its_reruns(project, start, gates):
+    """They are kept once it has ended, and must not outlive the results that they count."""
+    cases = [f'numpy.abs(Tensor([{size}], "float32"))' for size in range(1, 2001)]
+    project.write({"cases.txt": "\n".join([*cases, 'numpy.no_such(Tensor([1], "float32"))'])})
+    gates.open("before")
+    run_suite(project, gates.step("before"), step("tensor", PYTHON, cases="cases.txt"))
+    _, client = start("dashboard")
+
+    def counts():
+        grid = client.get("runs/1/tests?by=operator")
+        cells = [grid["devices"][0], *(row["cells"][0] for row in grid["rows"])]
+        return [(cell["failed"], cell["passed"]) for cell in cells]
+
+    assert counts() == [(1, 2000), (1, 0), (0, 2000)]
+    gates.shut("before")
+    assert client.post("runs/1/rerun", full=True).status == 200
+    assert counts() == [(0, 0)]
+    gates.open("before")
+    await_run(client, "failure")
+    assert counts() == [(1, 2000), (1, 0), (0, 2000)]
