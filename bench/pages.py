@@ -58,7 +58,8 @@ def copy_run(database: sqlite3.Connection, run: int, copies: int) -> None:
         database, "jobs", jobs | {"run": new_run, "lease": "''", "cards": f"CASE id % 3 {cards} END"}, f"run = {run}"
     )
     database.execute(
-        "INSERT INTO requests SELECT NULL, created_at, 'wendy', 'comment', '/re-run', repository, pull, id, 0, '' FROM runs"
+        "INSERT INTO requests SELECT NULL, created_at, 'wendy', 'comment', '/re-run', repository, pull, id, 0, '' "
+        "FROM runs"
     )
 
 
@@ -77,7 +78,8 @@ def add_suite(database: sqlite3.Connection, run: int, device: str, size: int) ->
         "INSERT INTO shares (id, suite, job, step, report) VALUES (?1, ?1, ?2, ?3, ?4)", (suite, job_id, device, report)
     )
     database.execute(
-        "INSERT INTO case_results (suite, key, seat, share, attempt, outcome, tries, milliseconds, name, operator_name) "
+        "INSERT INTO case_results (suite, key, seat, share, attempt, outcome, tries, milliseconds, name, "
+        "operator_name) "
         "SELECT ?1, key, ?1, ?1, 1, CASE WHEN (n + ?1) % 200 = 0 THEN 'failed' WHEN (n + ?1) % 500 = 1 THEN 'flaky' "
         "ELSE 'passed' END, 1, n % 900, name, operator_name FROM cases WHERE n < ?2",
         (suite, size),

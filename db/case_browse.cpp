@@ -7,14 +7,16 @@ constexpr std::int64_t least_worth_keeping = 2000;
 
 // Results change only while a share is open, or with the suite's version.
 bool has_tallies(Database& database, const Suite& suite) {
-  return database.number("SELECT version = ? FROM suite_tallies WHERE suite = ? LIMIT 1", suite.version, suite.id) != 0 &&
+  return database.number("SELECT version = ? FROM suite_tallies WHERE suite = ? LIMIT 1", suite.version, suite.id) !=
+             0 &&
          open_shares(database, suite.id).empty();
 }
 
 // The whole suite's are kept under the empty name.
 std::vector<Tally> kept_tallies(Database& database, const Suite& suite, std::string_view comparison) {
   return database.query<Tally>(
-      fmt::format("SELECT operator_name, outcome, 0, count FROM suite_tallies WHERE suite = ? AND operator_name {} ''", comparison),
+      fmt::format("SELECT operator_name, outcome, 0, count FROM suite_tallies WHERE suite = ? AND operator_name {} ''",
+                  comparison),
       suite.id);
 }
 

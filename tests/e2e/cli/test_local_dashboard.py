@@ -107,7 +107,7 @@ def test_the_counts_of_a_large_suite_follow_its_reruns(project, start, gates):
     project.write({"cases.txt": "\n".join([*cases, 'numpy.no_such(Tensor([1], "float32"))'])})
     gates.open("before")
     run_suite(project, gates.step("before"), step("tensor", PYTHON, cases="cases.txt"))
-    _, client = start("dashboard")
+    process, client = start("dashboard")
 
     def counts():
         grid = client.get("runs/1/tests?by=operator")
@@ -121,3 +121,6 @@ def test_the_counts_of_a_large_suite_follow_its_reruns(project, start, gates):
     gates.open("before")
     await_run(client, "failure")
     assert counts() == [(1, 2000), (1, 0), (0, 2000)]
+    process.await_output("still at")
+    process.send_signal(signal.SIGINT)
+    assert process.await_exit() == 1
