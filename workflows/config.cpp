@@ -21,8 +21,8 @@ void read_rules(yaml::Reader& reader, const yaml::Node* node, Rules& rules) {
 }
 
 void read_policy(yaml::Reader& reader, Config& config) {
-  const auto* root =
-      reader.mapping(reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine"});
+  const auto* root = reader.mapping(
+      reader.root(), {"trust", "rerun", "welcome", "template", "approvals", "skip", "quarantine", "report"});
   if (const auto trust = reader.choice(yaml::child(root, "trust"), {"writers", "contributors", "everyone"})) {
     config.trust = *trust == "everyone"       ? Trust::everyone
                    : *trust == "contributors" ? Trust::contributors
@@ -30,6 +30,7 @@ void read_policy(yaml::Reader& reader, Config& config) {
   }
   read_rules(reader, yaml::child(reader.mapping(yaml::child(root, "rerun"), {"rules"}), "rules"), config.rules);
   config.quarantine = read_quarantine(reader, yaml::child(root, "quarantine"));
+  config.report = reader.boolean(yaml::child(root, "report")).value_or(config.report);
   config.policy = read_pull_policy(reader, root);
 }
 

@@ -20,6 +20,7 @@ struct Config {
   Rules rules;
   Quarantine quarantine;
   Policy policy;
+  bool report = true;
 };
 
 inline constexpr std::array<std::string_view, 3> config_paths{".paddock/config.yml", ".github/workflows/re-run.yml",

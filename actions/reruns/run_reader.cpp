@@ -50,6 +50,13 @@ std::vector<WorkflowRun> runs_of(const Json& listing, const Pull& pull) {
   return runs;
 }
 
+std::string failed_step_of(const Json& job) {
+  for (const Json& step : json_at(job, {"steps"})) {
+    if (text_at(step, {"conclusion"}) == "failure") return text_at(step, {"name"});
+  }
+  return {};
+}
+
 // Each name's last attempt.
 std::vector<WorkflowJob> jobs_of(const Json& listing) {
   std::vector<WorkflowJob> jobs;
@@ -61,7 +68,8 @@ std::vector<WorkflowJob> jobs_of(const Json& listing) {
                                       .attempt = std::max(static_cast<int>(number_at(json, {"run_attempt"})), 1),
                                       .completed = text_at(json, {"status"}) == "completed",
                                       .conclusion = text_at(json, {"conclusion"}),
-                                      .started_at = text_at(json, {"started_at"})});
+                                      .started_at = text_at(json, {"started_at"}),
+                                      .failed_step = failed_step_of(json)});
     last_attempt[job.name] = std::max(last_attempt[job.name], job.attempt);
   }
   std::erase_if(jobs, [&](const WorkflowJob& job) { return job.attempt < last_attempt[job.name]; });

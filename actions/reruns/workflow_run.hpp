@@ -16,6 +16,7 @@ struct WorkflowJob {
   bool completed = false;
   std::string conclusion;
   std::string started_at;
+  std::string failed_step;
 
   bool failed() const { return conclusion == "failure" || conclusion == "cancelled" || conclusion == "timed_out"; }
 };

@@ -4,6 +4,7 @@
 
 #include "base/text/markdown.hpp"
 #include "bot/builds/schedules.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -130,6 +131,14 @@ void start_afresh(Context& context, const Run& run, const Json& pull) {
            cause);
   const Run fresh = db::newest_run_in_slot(context.database, run.repository, run.slot).value();
   db::save_run_document(context.database, fresh.id, dispatch::later_events_document, later_events);
+}
+
+workflows::Selection with_coverage_jobs(Context& context, const db::Run& run, workflows::Selection selection) {
+  if (std::ranges::count(selection.jobs, dispatch::coverage_check) == 0 || !db::find_coverage(context.database, run.id))
+    return selection;
+  auto tree = context.runs.tree_of(run.id);
+  std::ranges::move(dispatch::coverage_jobs(context.database, tree), std::back_inserter(selection.jobs));
+  return selection;
 }
 
 Task<Result<>> prepare_run(Context& context, Event event) {

@@ -27,6 +27,9 @@ void release_run(Context& context, db::Run held);
 // With a pull request as it is now, in place of the one in the stored event.
 void start_afresh(Context& context, const db::Run& run, const Json& pull = {});
 
+// Adds the jobs that measure coverage to a selection that names the check `Coverage`.
+workflows::Selection with_coverage_jobs(Context& context, const db::Run& run, workflows::Selection selection);
+
 // Fetches a run's tree, then starts its jobs.
 Task<Result<>> prepare_run(Context& context, Event event);
 

@@ -11,6 +11,7 @@
 #include "bot/policy/waivers.hpp"
 #include "db/case_history.hpp"
 #include "db/policy.hpp"
+#include "db/reports.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -58,6 +59,7 @@ void close(Context& context, const db::Repository& repository, const actions::Pu
   Run run = run_for(repository, pull);
   const auto last = db::newest_run_in_slot(context.database, repository.id, run.ref);
   db::forget_head(context.database, repository.id, pull.number);
+  db::outdate_report(context.database, {repository.id, pull.number});
   if (!last || last->state == Run::State::retired) return;
   context.runs.retire(repository.id, run.ref, "The pull request was closed.");
 
@@ -118,6 +120,8 @@ db::Head record_head(Context& context, db::Id repository, const actions::Pull& p
   db::Head head{repository, pull.number, pull.head_sha, pull.base_ref, now(), earlier.has_value()};
   context.database.transaction([&] {
     context.database.save(head);
+    db::move_report(context.database, {repository, pull.number}, head.sha,
+                    !db::known_actions_runs(context.database, repository, head.sha).empty());
     if (earlier && earlier->base_ref != pull.base_ref)
       context.database.save(db::BaseChange{repository, pull.number, pull.base_ref, pull.updated_at});
     ask_to_judge(context, {repository, pull.number});
@@ -188,6 +192,7 @@ Task<Result<>> follow_pull(Context& context, db::Repository repository, const ac
   database.transaction([&] {
     head->settled = true;
     database.save(*head);
+    db::outdate_report(database, {repository.id, pull.number});
     std::string action = text_at(event, {"action"});
     if (!brings_head(action))
       action = db::newest_run_in_slot(database, repository.id, run.ref) ? "synchronize" : "opened";

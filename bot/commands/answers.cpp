@@ -1,6 +1,7 @@
 #include "bot/commands/answers.hpp"
 
 #include "bot/commands/request.hpp"
+#include "db/reports.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -84,6 +85,7 @@ void answer_comment(Context& context, db::Id id) {
       context.outbox.reply(comment, fmt::format("@{}\n\n{}", comment.author, trim(reply)));
       changed = true;
     }
+    if (!std::ranges::all_of(wishes, &Wish::told)) db::outdate_report(database, {comment.repository, comment.pull});
     for (Wish& wish : wishes) {
       if (!std::exchange(wish.told, true)) database.save(wish);
     }

@@ -8,10 +8,11 @@ namespace paddock::bot {
 
 // What a host did with its share of a command, for the reply.
 struct Outcome {
-  bool acted = false;  // It started, stopped or stored something.
-  Strings under_way;   // Selected jobs that are queued or running, or already asked for.
-  Strings unfinished;  // For all-failed, the jobs that may yet fail.
-  Strings exhausted;   // Jobs that are out of attempts.
+  bool acted = false;          // It started, stopped or stored something.
+  Strings under_way;           // Selected jobs that are queued or running, or already asked for.
+  Strings unfinished;          // For all-failed, the jobs that may yet fail.
+  bool left_coverage = false;  // It has failed, and all-failed found no job to run again for it.
+  Strings exhausted;           // Jobs that are out of attempts.
 };
 
 // Somewhere that jobs live. One command may reach every host.

@@ -1,5 +1,6 @@
 #include "bot/builds/builds.hpp"
 #include "bot/commands/job_host.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 #include "runners/dispatch/selection.hpp"
 
 namespace paddock::bot {
@@ -41,7 +42,12 @@ void rerun_in(Request& request, const Run& run, const workflows::Selection& sele
   const auto jobs = db::latest_jobs(request.context.database, run.id);
   if (selection.all || (selection.all_failed && !run.problem.empty())) return restart(request, run, jobs, outcome);
 
-  const auto choice = dispatch::choose_reruns(selection, jobs, request.attempt_limit());
+  const auto choice =
+      dispatch::choose_reruns(with_coverage_jobs(request.context, run, selection), jobs, request.attempt_limit());
+  if (selection.all_failed && std::ranges::none_of(jobs, &Job::spoils_run) && choice.restart.empty()) {
+    const auto coverage = dispatch::coverage_check_of(request.context.database, run);
+    if (coverage && coverage->state == dispatch::Check::State::failure) outcome.left_coverage = true;
+  }
   if (!choice.restart.empty()) {
     request.context.runs.rerun(run, choice.restart);
     outcome.acted = request.comment.started = true;
@@ -93,7 +99,13 @@ void cancel(Request& request, const workflows::Selection& selection, Outcome& ou
 
 void waive(Request& request, const workflows::Selection& selection, Outcome& outcome) {
   Strings of_push;
+  const std::string coverage{dispatch::coverage_check};
   for (const Run& run : request.own_runs()) {
+    if (run.kind == Run::Kind::pull && names(selection, coverage) &&
+        db::find_coverage(request.context.database, run.id)) {
+      request.waive(db::Waiver::Kind::job, coverage);
+      outcome.acted = true;
+    }
     for (const Job& job : db::latest_jobs(request.context.database, run.id)) {
       if (!selection.all && !names(selection, job.name)) continue;
       if (run.kind != Run::Kind::pull) {

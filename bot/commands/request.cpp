@@ -2,6 +2,7 @@
 
 #include "base/text/markdown.hpp"
 #include "bot/commands/policy_checks.hpp"
+#include "runners/dispatch/coverage/verdict.hpp"
 #include "runners/dispatch/selection.hpp"
 
 namespace paddock::bot {
@@ -31,6 +32,8 @@ std::vector<workflows::KnownJob> Request::known_jobs() const {
   std::vector<workflows::KnownJob> jobs;
   for (const auto& run : own_runs()) {
     std::ranges::move(dispatch::known_jobs(db::latest_jobs(context.database, run.id)), std::back_inserter(jobs));
+    if (const auto coverage = dispatch::coverage_check_of(context.database, run))
+      jobs.push_back({std::string{dispatch::coverage_check}, coverage->state == dispatch::Check::State::failure});
   }
   for (const auto& run : actions_runs) {
     for (const auto& job : run.jobs) jobs.push_back({job.name, job.failed()});

@@ -38,6 +38,12 @@ void report(Request& request, const workflows::Selection& selection, const Outco
     request.note(list_names(outcome.under_way) +
                  ": already running or about to, so left alone. Ask again if it fails.");
   }
+  if (outcome.left_coverage) {
+    const std::string advice =
+        "The check `Coverage` has failed, but no job that measures it has. Push tests for the lines that it lists, or "
+        "use its Re-run button to measure again.";
+    outcome.acted ? request.note(advice) : request.refuse(advice);
+  }
   if (outcome.acted || !request.comment.notes.empty() || selection.help) return;
   if (!outcome.unfinished.empty()) {
     request.note(fmt::format("Nothing has failed so far. Still going: {}. Comment `/re-run` again if one fails.",

@@ -51,7 +51,8 @@ bool rerun_failed(Context& context, const Run& run, const std::string& check) {
   const bool whole_run = check.empty() || check == dispatch::summary_check;
   if (whole_run && !run.judges_commit()) return false;
   const auto choice =
-      dispatch::choose_reruns({.all_failed = whole_run, .jobs = {check}}, db::latest_jobs(context.database, run.id), 0);
+      dispatch::choose_reruns(with_coverage_jobs(context, run, {.all_failed = whole_run, .jobs = {check}}),
+                              db::latest_jobs(context.database, run.id), 0);
   if (!choice.restart.empty()) {
     context.runs.rerun(run, choice.restart);
   } else if ((whole_run && !run.problem.empty()) || !choice.refused_files.empty()) {

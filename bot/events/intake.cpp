@@ -5,6 +5,7 @@
 #include "base/net/url.hpp"
 #include "bot/commands/waiting.hpp"
 #include "bot/policy.hpp"
+#include "db/reports.hpp"
 
 namespace paddock::bot {
 namespace {
@@ -96,6 +97,7 @@ void Intake::apply(const Arrival& arrival) {
   }
   if (const auto& run = arrival.notice->run) {
     db::note_actions_run(database, repository.id, run->sha, run->hint);
+    if (run->failed || !run->of_job) db::outdate_actions_on(database, repository.id, run->sha, run->failed);
     if (run->completed) wake_wishes_of_run(context_, repository.id, run->sha, run->hint.run);
   }
 }

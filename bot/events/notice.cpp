@@ -108,9 +108,12 @@ std::optional<Notice> read_event(const std::string& event, const std::string& de
   if (event == "workflow_run" || event == "workflow_job") {
     const Json& subject = json_at(payload, {event});
     const bool of_run = event == "workflow_run";
+    const std::string conclusion = text_at(subject, {"conclusion"});
     notice.run = {text_at(subject, {"head_sha"}),
                   {number_at(subject, {of_run ? "id" : "run_id"}), number_at(subject, {"run_attempt"})},
-                  of_run && action == "completed"};
+                  of_run && action == "completed",
+                  conclusion.ends_with("failure") || conclusion == "timed_out",
+                  !of_run};
     return notice;
   }
   const std::string kind{kind_of(event, action)};

@@ -14,6 +14,8 @@ struct Notice {
     std::string sha;
     db::RunHint hint;
     bool completed = false;
+    bool failed = false;
+    bool of_job = false;
   };
 
   db::Repository repository;  // Its installation is 0 where the event names none.

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness.scenery import WRITER, job, uses, workflow
+from harness.reports import await_report
+from harness.scenery import CONFIG, OUTSIDER, WRITER, job, uses, workflow
 from harness.suite import Suite
 from harness.waiting import await_attempt, await_check, await_check_on, eventually
 
@@ -106,3 +107,41 @@ def test_a_rerun_of_cases_loses_no_coverage(tmp_path, server, repo, runner, cond
     await_attempt(pull, "test", 2)
     assert "100% (4 of 4)" in await_check(pull, "Coverage", "success").title
     assert len(suite.take_ran()) == cases_rerun
+
+
+def under_covered(repo, config=""):
+    jobs = workflow(job("unit", uses("checkout"), coverage()) + job("coverage-docs", "true"))
+    repo.push({"src/ops.cc": OLD, CONFIG: f"skip: {{allowed: [{WRITER}]}}\n{config}"} | jobs)
+    return {"src/ops.cc": NEW, "coverage.info": lcov({5})}
+
+
+def test_comments_and_the_button_treat_the_check_as_a_job(server, repo, runner):
+    pull = repo.open_pull(WRITER, under_covered(repo))
+    assert "| 25% (1 of 4) | 90% |" in await_report(pull, "❌ Coverage did not pass")
+    assert "Push tests" in server.ask(pull, "/re-run").answer
+    assert server.ask(pull, "/re-run Coverage").reactions == {"rocket"}
+    await_attempt(pull, "unit", 2)
+    server.settle()
+    await_check(pull, "Coverage", "failure").press_rerun(WRITER)
+    await_attempt(pull, "unit", 3)
+    assert pull.checks["coverage-docs"].summary.startswith("Attempt 1 ")
+    server.ask(pull, "/skip-ci Coverage")
+    assert await_check(pull, "Coverage", "success").title == f"Waived by {WRITER}"
+    await_check(pull, "Paddock", "success")
+
+
+def test_a_rule_keeps_its_keyword(server, repo, runner):
+    pull = repo.open_pull(WRITER, under_covered(repo, "rerun: {rules: {coverage: coverage-docs}}"))
+    await_check(pull, "Paddock", "failure")
+    server.ask(pull, "/re-run coverage")
+    await_attempt(pull, "coverage-docs", 2)
+    assert pull.checks["unit"].summary.startswith("Attempt 1 ")
+
+
+def test_it_can_be_waived_before_the_run_has_jobs(server, repo, runner):
+    pull = repo.open_pull(OUTSIDER, under_covered(repo))
+    server.settle()
+    server.ask(pull, f"/skip-ci coverage {pull.head}", WRITER)
+    server.ask(pull, f"/ok-to-test {pull.head}", WRITER)
+    await_check(pull, "Paddock", "success")
+    assert (pull.checks["Coverage"].title, pull.checks["coverage-docs"].title) == (f"Waived by {WRITER}", "Passed")

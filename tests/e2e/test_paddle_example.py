@@ -55,7 +55,8 @@ def test_rerunning_the_xpu_test_runs_it_alone_on_the_first_build(server, start_r
     await_check(pull, "Paddock", "success")
     server.settle()
     repeated = {name for name, check in pull.checks.items() if not check.summary.startswith("Attempt 1 ")}
-    assert repeated - {TENSOR_JOB} == {"Paddock", "Linux-XPU / Test", *POLICY_CHECKS}
+    assert repeated - {TENSOR_JOB} == {"Paddock", "Coverage", "Linux-XPU / Test", *POLICY_CHECKS}
+    assert pull.checks["Coverage"].title == "Python: changed lines none measured, project 100%"
     build = build_in(pull.checks["Linux-XPU / Build"].text)
     assert f"Testing build {build} on xpu [0,1]" in pull.checks["Linux-XPU / Test"].text
 

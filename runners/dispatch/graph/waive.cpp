@@ -1,5 +1,6 @@
 // What waivers do to a run's jobs. A waived job ends as a tolerated failure, so its dependents see success while
 // nothing can take it for a pass.
+#include "runners/dispatch/coverage/verdict.hpp"
 #include "runners/dispatch/graph/progress.hpp"
 #include "workflows/policy/policy.hpp"
 #include "workflows/rerun/targets.hpp"
@@ -39,6 +40,7 @@ void Progress::resolve_waivers() {
     if (waiver.kind != db::Waiver::Kind::targets) continue;
     std::vector<workflows::KnownJob> known;
     for (const Job& job : db::latest_jobs(database_, run.id)) known.push_back({job.name});
+    if (!coverage_jobs(database_, tree_).empty()) known.push_back({std::string{coverage_check}});
     const auto jobs = known;
     // A target that named one of these exactly must not now match jobs loosely.
     for (const auto name : workflows::policy_checks) known.push_back({std::string{name}});

@@ -31,6 +31,7 @@ class Job:
     conclusion: str | None = None
     completed_at: str | None = None
     copied: bool = False
+    error: str = "Process completed with exit code 1."  # Its annotation, if it fails.
 
 
 class Run:
@@ -229,6 +230,7 @@ class Run:
             created_at=job.started_at,
             started_at=job.started_at,
             completed_at=job.completed_at,
+            steps=[{"name": f"Run {job.name}", "number": 1, "status": job.status, "conclusion": job.conclusion}],
         )
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ RERUNS = (RERUN_JOB, RERUN_FAILED, RERUN_ALL)
 CANCEL = "actions/cancel-workflow-run"
 LIST_RUNS = "actions/list-workflow-runs-for-repo"
 LIST_JOBS = "actions/list-jobs-for-workflow-run"
+LIST_ANNOTATIONS = "checks/list-annotations"
 GET_PULL = "pulls/get"
 GET_CONTENT = "repos/get-content"
 GET_PERMISSION = "repos/get-collaborator-permission-level"
@@ -46,6 +47,10 @@ class Call:
     @property
     def needs_jwt(self) -> bool:
         return self.operation.startswith("apps/") and self.operation != REVOKE_TOKEN
+
+    @property
+    def writes_report(self) -> bool:
+        return isinstance(self.body, dict) and str(self.body.get("body")).startswith("<!-- paddock: report -->")
 
     @property
     def query(self) -> dict[str, str]:

@@ -190,6 +190,13 @@ def list_jobs(context: Context) -> Response:
     return context.page(run.listed_jobs_json(context.call.query.get("filter") == "all"), "jobs")
 
 
+def list_annotations(context: Context) -> Response:
+    jobs = {job.id: job for run in context.repo.runs.values() for attempt in run.attempts for job in attempt}
+    job = context.find("check_run_id", jobs)
+    error = shaped("check-annotation", path=".github", annotation_level="failure", message=job.error)
+    return Response(200, [error] if job.conclusion == "failure" else [])
+
+
 def rerun_job(context: Context) -> Response:
     jobs = {job.id: (run, job) for run in context.repo.runs.values() for attempt in run.attempts for job in attempt}
     run, job = context.find("job_id", jobs)
@@ -285,6 +292,7 @@ HANDLERS: dict[str, Handler] = {
     calls.GET_CONTENT: get_content,
     calls.LIST_RUNS: list_runs,
     calls.LIST_JOBS: list_jobs,
+    calls.LIST_ANNOTATIONS: list_annotations,
     calls.RERUN_JOB: rerun_job,
     calls.RERUN_FAILED: rerun_failed,
     calls.RERUN_ALL: rerun_all,

@@ -61,7 +61,8 @@ class GitHub:
         return self.repositories[-1]
 
     def calls(self, *operations: str) -> list[Call]:
-        return [call for call in self.log if call.operation in operations]
+        """Less those that write a report, which come in their own time."""
+        return [call for call in self.log if call.operation in operations and not call.writes_report]
 
     def close(self) -> None:
         self.hooks.close()

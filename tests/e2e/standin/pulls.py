@@ -36,7 +36,12 @@ class Pull:
 
     @property
     def replies(self) -> list[Comment]:
-        return [comment for comment in self.comments if comment.author == BOT]
+        """The bot's comments, other than its report."""
+        return [comment for comment in self.comments if comment.author == BOT and comment.topic != "report"]
+
+    @property
+    def reports(self) -> list[Comment]:
+        return [comment for comment in self.comments if comment.author == BOT and comment.topic == "report"]
 
     @property
     def checks(self) -> dict[str, CheckRun]:

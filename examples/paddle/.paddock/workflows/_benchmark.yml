@@ -18,4 +18,9 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with: {name: build-linux}
-      - run: python3 -m timeit -n 100 -s 'import kernels' 'kernels.softmax([1.0] * 100)' | tee "$GITHUB_STEP_SUMMARY"
+      - uses: actions/download-artifact@v4
+        with: {name: source}
+      - run: tar -xf source.tar
+      - uses: paddock/benchmark@v1
+        env: {PYTHONPATH: .}
+        with: {run: python3 ci/benchmark.py, max-slowdown: 1.3}

@@ -44,9 +44,13 @@ jobs:
       - run: tar -xf source.tar
       - uses: ./ci/test
         with: {flavour: coverage}
-      - name: Every line of the library is reached
+      - name: Measure
         env: {PYTHONPATH: src}
-        run: |
-          python3 -m trace --count --missing --coverdir counts --module unittest discover --start-directory tests
-          test -s counts/kernels.cover
-          ! grep '^>>>>>>' counts/kernels.cover
+        run: python3 ci/coverage.py > python.info
+      - uses: paddock/coverage@v1
+        if: ${{ !cancelled() }}
+        with: {name: Python, files: python.info, min-patch: 90}
+      # For C++ sources, once there are any. `lcov --capture` makes the file, and the step fails without it.
+      - uses: paddock/coverage@v1
+        if: ${{ !cancelled() && hashFiles('src/**/*.cc') != '' }}
+        with: {name: C++, files: cpp.info, min-patch: 90}
