@@ -15,6 +15,7 @@
 #include "bot/bot.hpp"
 #include "bot/builds/check_fields.hpp"
 #include "bot/builds/github_origin.hpp"
+#include "bot/report/reporter.hpp"
 
 namespace paddock::app {
 namespace {
@@ -49,17 +50,22 @@ Result<> start(const fs::path& config) {
   db::Queue inbox{*database, loop, "inbox", settings.bot.wait};
   const db::Logs logs{settings.data};
   db::Stashes stashes{*database, settings.data};
-  dispatch::Checks checks{*database, logs, stashes, settings.public_url,
-                          [&](const auto& check) { bot::show_check(outbox, check); }};
+  dispatch::Checks checks{*database, logs, stashes, settings.public_url, [&](const auto& check) {
+                            bot::show_check(outbox, check);
+                            db::outdate_reports_on(*database, check.repository, check.sha);
+                          }};
   dispatch::Runs runs{*database, origin, &checks};
   runs.observe([&](const db::Job& job) { origin.revoke_tokens_if_over(job); });
   dispatch::JobCalls calls{loop, workers.get_executor(), *database, stashes, runs, origin, settings.public_url};
   dispatch::Fleet fleet{loop, *database, logs, runs, calls, {.lease = settings.lease}};
   dispatch::Waits waits{loop, *database, runs, fleet.scheduler(), {settings.bot.wait, settings.unmatched_limit}};
-  checks.explain_waits_with(
-      [&](const db::Run& run, const db::Job& job) { return waits.explain({job.runs_on, run.fork}); });
+  const auto explain_wait = [&](const db::Run& run, const db::Job& job) {
+    return waits.explain({job.runs_on, run.fork});
+  };
+  checks.explain_waits_with(explain_wait);
   bot::Context context{*database, api, outbox, mirrors, runs, origin, inbox, workers.get_executor(), settings.bot};
   bot::Intake intake{context};
+  bot::Reporter reporter{context, {logs, explain_wait}};
   Metrics metrics{*database, runs, settings.data, settings.metrics_token};
   api::Server keeper{context, client, fleet, waits, settings.api, settings.public_url};
   api::Site site{*database, logs, stashes, keeper, &keeper};
