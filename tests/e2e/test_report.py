@@ -96,12 +96,13 @@ def test_passing_is_no_news_and_a_key_turns_it_off(github, server, repo, runner)
 
 
 def test_it_survives_kills_and_is_posted_once(github, server, pull):
-    fault = github.faults.add(CREATE_COMMENT, delay=FOREVER, after_effect=True)
+    fault = github.faults.add(CREATE_COMMENT, delay=FOREVER, after_effect=True, of_report=True)
     run = pull.add_run("CI", {"test": "failure", "docs": "in_progress"})
     server.settle()
     server.crash_and_restart()
     eventually(lambda: pull.reports, "the report")
     server.crash_and_restart()
+    assert len(fault.hits) == 1
     fault.lift()
     run.finish({"docs": "failure"})
     await_report(pull, "2 jobs did not pass")

@@ -53,11 +53,13 @@ class Faults:
         refusal: Refusal | None = None,
         drop: bool = False,
         after_effect: bool = False,
+        of_report: bool = False,
     ) -> Fault:
         """Delays, refuses or drops the next calls of `operations` (none means any), before or after they act."""
 
         def matches(call: Call) -> bool:
-            return (not operations or call.operation in operations) and when(call)
+            is_named = call.operation in operations and call.writes_report == of_report
+            return (not operations or is_named) and when(call)
 
         fault = Fault(matches, times, delay, refusal, drop, after_effect)
         self._faults.append(fault)
