@@ -3,7 +3,7 @@
 namespace paddock::db {
 namespace {
 
-const std::string outdate =
+constexpr std::string_view outdate =
     "UPDATE reports SET changes = changes + 1, changed_at = ?1, stale_since = iif(stale_since, stale_since, ?1) ";
 
 }  // namespace
@@ -29,15 +29,15 @@ void move_report(Database& database, PullKey pull, std::string_view sha, bool ha
 }
 
 void outdate_report(Database& database, PullKey pull) {
-  database.run(outdate + "WHERE repository = ?2 AND pull = ?3", now(), pull.repository, pull.pull);
+  database.run(std::string{outdate} + "WHERE repository = ?2 AND pull = ?3", now(), pull.repository, pull.pull);
 }
 
 void outdate_reports_on(Database& database, Id repository, std::string_view sha) {
-  database.run(outdate + "WHERE repository = ?2 AND sha = ?3", now(), repository, sha);
+  database.run(std::string{outdate} + "WHERE repository = ?2 AND sha = ?3", now(), repository, sha);
 }
 
 void outdate_actions_on(Database& database, Id repository, std::string_view sha, bool failed) {
-  database.run(outdate +
+  database.run(std::string{outdate} +
                    ", actions_changes = actions_changes + 1, actions_failed = actions_failed OR ?4 "
                    "WHERE repository = ?2 AND sha = ?3",
                now(), repository, sha, failed);

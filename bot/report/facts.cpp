@@ -208,6 +208,7 @@ Task<Result<std::vector<ReportedJob>>> read_actions_jobs(Context& context, db::R
 
 void add_commands(ReportFacts& facts, const workflows::Rules& rules) {
   std::vector<workflows::KnownJob> known;
+  known.reserve(facts.jobs.size());
   for (const auto& job : facts.jobs) known.push_back({job.name, job.has_failed()});
   for (const auto& check : facts.policy_checks)
     known.push_back({check.name, check.state == dispatch::Check::State::failure});

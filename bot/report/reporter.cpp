@@ -6,7 +6,7 @@
 namespace paddock::bot {
 namespace {
 
-const std::string topic = "report";
+constexpr const char* topic = "report";
 
 constexpr Duration quiet_time = 3s;
 constexpr Duration longest_burst = 30s;
