@@ -103,6 +103,11 @@ def test_the_timeline_separates_waiting_from_running(server, repo, start_runner,
     assert waiting["width"] > 100
     assert waiting["x"] + waiting["width"] == pytest.approx(running["x"], abs=1)
 
+    page.wait_for_timeout(6000)  # Longer than the shortest pause that is cut.
+    server.ask(pull, "/re-run one")
+    expect(page.locator("a.lane")).to_have_count(3)
+    expect(page.locator(".axis .cut")).to_have_count(1)
+
 
 @pytest.mark.slow
 def test_a_graph_of_240_jobs_stays_small_and_can_be_searched(server, repo, visit):
