@@ -110,3 +110,5 @@ if(GTest_FOUND)
   target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <fmt/format.h> <nlohmann/json.hpp>)
   target_compile_definitions(unit_tests PRIVATE PADDOCK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
+
+include(packaging/install.cmake)

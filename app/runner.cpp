@@ -38,6 +38,7 @@ Task<> stop_on_signal(host::Agent& agent) {
 Result<> start(const fs::path& config) {
   TRY_SET(SourceFile source, read_source(config));
   TRY_SET(const RunnerSettings settings, parse_runner_file(std::move(source), RunnerUse::daemon));
+  use_log_format(settings.log_format);
   asio::io_context loop{1};
   asio::thread_pool workers{2};
   net::Client client{loop.get_executor(), settings.ca_file};

@@ -23,7 +23,8 @@ struct Dropped {
 
 bool is_needed(Database& database, const Run& run) {
   static const std::string sql =
-      fmt::format("SELECT 1 FROM runs r WHERE id = ? AND (({}))", fmt::join(rules::needs, ") OR ("));
+      fmt::format("SELECT 1 FROM runs r WHERE id = ? AND (({}) OR {} AND (({})))", fmt::join(rules::needs, ") OR ("),
+                  rules::is_of_living_branch, fmt::join(rules::baselines, ") OR ("));
   return database.number(sql, run.id) != 0;
 }
 
@@ -67,20 +68,19 @@ Sweep::Sweep(Database& database, const Logs& logs, Stashes& stashes, Retention l
       file_bytes_(log_bytes + bytes_of_artifacts(database)),
       cutoff_(now() - limits.age) {}
 
-std::int64_t Sweep::database_bytes() { return bytes_in_use(database_); }
+std::int64_t Sweep::bytes() { return file_bytes_ + bytes_in_use(database_); }
 
-bool Sweep::step() {
-  bool did_something = false;
-  database_.transaction([&] { did_something = clear_remains() || consider_next_run() || drop_aged_rows(); });
-  return did_something;
-}
+// Each transaction begins with a write: one that had read first could not wait for another process's.
+bool Sweep::step() { return clear_remains() || consider_next_run() || drop_aged_rows(); }
 
 bool Sweep::clear_remains() {
   const auto owners = database_.query<Dropped>("SELECT kind, id FROM dropped LIMIT ?", owners_in_a_step);
-  for (const auto& [kind, id] : owners) {
-    if (!clear_remains_of(kind, id)) break;
-    database_.run("DELETE FROM dropped WHERE kind = ? AND id = ?", kind, id);
-  }
+  database_.transaction([&] {
+    for (const auto& [kind, id] : owners) {
+      if (!clear_remains_of(kind, id)) break;
+      database_.run("DELETE FROM dropped WHERE kind = ? AND id = ?", kind, id);
+    }
+  });
   return !owners.empty();
 }
 
@@ -113,25 +113,25 @@ bool Sweep::consider_next_run() {
     return !is_needed(database_, one) && (is_full || last_activity(database_, one) < cutoff_);
   };
   if (!may_go(*run) || has_checks_to_send(database_, *run)) return true;
-  if (!limits_.has_checks) {
-    drop(run->id);
-  } else if (const auto all = runs_on_commit(database_, run->repository, run->sha); std::ranges::all_of(all, may_go)) {
-    for (const Run& one : all) drop(one.id);
-    for (const auto table : rules::of_commit)
-      database_.run(fmt::format("DELETE FROM {} WHERE repository = ? AND sha = ?", table), run->repository, run->sha);
+  const auto all = limits_.has_checks ? runs_on_commit(database_, run->repository, run->sha) : std::vector{*run};
+  if (std::ranges::all_of(all, may_go)) {
+    database_.transaction([&] {
+      for (const Run& one : all) drop(one.id);
+      for (const auto table : rules::of_commit)
+        database_.run(fmt::format("DELETE FROM {} WHERE repository = ? AND sha = ?", table), run->repository, run->sha);
+    });
   } else if (is_overshadowed(database_, *run)) {
-    drop(run->id);
+    database_.transaction([&] { drop(run->id); });
   }
   return true;
 }
 
 void Sweep::drop(Id run) {
-  database_.run(
-      "INSERT INTO dropped SELECT 'run', ?1 UNION ALL SELECT 'job', id FROM jobs WHERE run = ?1 "
-      "UNION ALL SELECT 'suite', id FROM suites WHERE run = ?1",
-      run);
-  database_.run("DELETE FROM suites WHERE run = ?", run);
-  database_.run("DELETE FROM jobs WHERE run = ?", run);
+  for (const auto& [kind, table] : rules::owners) {
+    database_.run(fmt::format("INSERT INTO dropped SELECT ?, id FROM {} WHERE run = ?", table), kind, run);
+    database_.run(fmt::format("DELETE FROM {} WHERE run = ?", table), run);
+  }
+  database_.run("INSERT INTO dropped VALUES ('run', ?)", run);
   database_.run("DELETE FROM runs WHERE id = ?", run);
   ++dropped_runs_;
 }

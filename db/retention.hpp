@@ -26,10 +26,9 @@ class Sweep {
   bool step();
 
   std::int64_t dropped_runs() const { return dropped_runs_; }
-  std::int64_t bytes() { return file_bytes_ + database_bytes(); }
+  std::int64_t bytes();
 
  private:
-  std::int64_t database_bytes();
   bool clear_remains();
   bool clear_remains_of(const std::string& kind, Id id);
   bool consider_next_run();

@@ -49,6 +49,7 @@ Task<> cancel_on_signal(LocalEngine& engine, db::Run run) {
   engine.report.note("Cancelling. Interrupt again to stop at once.");
   engine.runs.cancel_all(run, "Interrupted.", false);
   co_await signals.async_wait(asio::use_awaitable);
+  engine.report.show_progress({});
   leave(finding);
 }
 
@@ -68,6 +69,11 @@ Task<Result<>> see_through(LocalEngine& engine, Begin begin, dispatch::Fleet& fl
   spawn(loop, cancel_on_signal(engine, db::find_run(engine.database, run).value()));
   spawn(loop, fleet.serve(server_end, ""));
   spawn(loop, work(agent, runner_end));
+  if (engine.report.is_live()) {
+    spawn_repeating(loop, 200ms, [&engine, run] {
+      return as_task([&engine, run] { engine.report.show_progress(db::latest_jobs(engine.database, run)); });
+    });
+  }
   while (!db::is_over(engine.database, run)) co_await root_ended.wait();
   co_await agent.idle();
   leave(engine.report.finish(engine.database, db::latest_jobs(engine.database, run)));
@@ -104,7 +110,7 @@ Result<> run_engine(const LocalOptions& options, Begin begin, bool continues_las
   LocalOrigin origin{store, checkout, std::move(secrets), std::move(variables)};
   dispatch::Runs runs{*database, origin, nullptr};
   end_leftovers(*database, runs, last);
-  Report report{options.json};
+  Report report{options, logs};
   dispatch::JobCalls calls{loop, workers, *database, stashes, runs, origin, ""};
   dispatch::Fleet fleet{loop, *database, logs,
                         runs, calls,     {.local = true, .on_log = std::bind_front(&Report::log, &report)}};

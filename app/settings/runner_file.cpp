@@ -124,7 +124,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   SettingsReader reader{std::move(source)};
   const Node* root = reader.mapping(
       reader.root(), {"server", "token-file", "ca-file", "name", "group", "labels", "work", "slots", "sandbox", "forks",
-                      "devices", "default-cards", "health", "folders", "silence-seconds", "min-free-gb"});
+                      "devices", "default-cards", "health", "folders", "silence-seconds", "min-free-gb", "log-format"});
   RunnerSettings settings;
   host::Settings& host = settings.host;
   host.home = reader.folder();
@@ -153,6 +153,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   host.silence_limit = reader.seconds(child(root, "silence-seconds"), host.silence_limit);
   if (const auto least = reader.number(child(root, "min-free-gb"), 0, 1e6))
     host.min_free_bytes = static_cast<std::uintmax_t>(*least * (1 << 30));
+  if (reader.choice(child(root, "log-format"), {"text", "json"}) == "json") settings.log_format = LogFormat::json;
   TRY(reader.verdict());
   return settings;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/system/log_format.hpp"
 #include "base/text/diagnostic.hpp"
 #include "runners/host/settings.hpp"
 
@@ -9,6 +10,7 @@ struct RunnerSettings {
   std::string server;
   std::string token;
   fs::path ca_file;
+  LogFormat log_format = LogFormat::text;
   host::Settings host;
 };
 

@@ -10,8 +10,6 @@
 namespace paddock::host {
 namespace {
 
-constexpr std::uintmax_t usual_min_free_bytes = std::uintmax_t{2} << 30;
-
 bool kill_marked(const std::string& mark) {
   bool found = false;
   std::error_code ignored;

@@ -27,13 +27,17 @@ Result<std::string> own_credential(const fs::path& work) {
   return std::string{trim(text)};
 }
 
+net::Request knock_of(const Uplink& uplink) {
+  return {.url = uplink.server + std::string{protocol::connect_path},
+          .headers = {{"authorization", "Bearer " + uplink.credential},
+                      {protocol::token_header, uplink.token},
+                      {protocol::version_header, std::to_string(protocol::version)},
+                      {protocol::release_header, PADDOCK_VERSION}}};
+}
+
 Task<Error> keep_serving(Agent& agent, net::Client& client, Uplink uplink) {
   const std::string& server = uplink.server;
-  const net::Request request{.url = server + std::string{protocol::connect_path},
-                             .headers = {{"authorization", "Bearer " + uplink.credential},
-                                         {protocol::token_header, uplink.token},
-                                         {protocol::version_header, std::to_string(protocol::version)},
-                                         {protocol::release_header, PADDOCK_VERSION}}};
+  const net::Request request = knock_of(uplink);
   for (int failures = 0;; ++failures) {
     const auto channel = co_await client.open_websocket(request);
     Error error;

@@ -16,6 +16,9 @@ struct Uplink {
   std::string token;  // May be empty, once the runner is enrolled.
 };
 
+// What opens the WebSocket.
+net::Request knock_of(const Uplink& uplink);
+
 // Dials the server, and dials again whenever the connection ends. It returns only when the server refuses this runner.
 Task<Error> keep_serving(Agent& agent, net::Client& client, Uplink uplink);
 

@@ -27,6 +27,8 @@ CREATE_CHECK = "checks/create"
 UPDATE_CHECK = "checks/update"
 CREATE_TOKEN = "apps/create-installation-access-token"
 REVOKE_TOKEN = "apps/revoke-installation-access-token"
+CONVERT_MANIFEST = "apps/create-from-manifest"
+LIST_REPOSITORIES = "apps/list-repos-accessible-to-installation"
 LIST_DELIVERIES = "apps/list-webhook-deliveries"
 REDELIVER = "apps/redeliver-webhook-delivery"
 
@@ -46,7 +48,7 @@ class Call:
 
     @property
     def needs_jwt(self) -> bool:
-        return self.operation.startswith("apps/") and self.operation != REVOKE_TOKEN
+        return self.operation.startswith("apps/") and self.operation not in (REVOKE_TOKEN, LIST_REPOSITORIES)
 
     @property
     def writes_report(self) -> bool:

@@ -9,8 +9,9 @@ from email.utils import formatdate
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+from .app_endpoints import APP_HANDLERS
 from .auth import Auth
-from .calls import CREATE_PULL, GET_MEMBERSHIP, REVOKE_TOKEN, Call
+from .calls import CONVERT_MANIFEST, CREATE_PULL, GET_MEMBERSHIP, REVOKE_TOKEN, Call
 from .description import operation
 from .endpoints import HANDLERS, Context
 from .faults import Faults
@@ -22,6 +23,7 @@ from .wire import HttpServer, Refusal, Request, Response, not_found
 from .world import World
 
 _GIT_PATH = re.compile(r"/(?P<name>[^/]+/[^/]+?)(\.git)?/(?P<service>info/refs|git-upload-pack|git-receive-pack)")
+_HANDLERS = HANDLERS | APP_HANDLERS
 _API_VERSION = "2022-11-28"
 _NEEDS = {CREATE_PULL: ("pull_requests", "write"), GET_MEMBERSHIP: ("members", "read")}
 
@@ -46,10 +48,12 @@ class GitHub:
         self.limits = Limits(self.clock, self.quirks)
         self.faults = Faults()
         self.latency = 0.0  # From a request's arrival to its reply; the stand-in's own work falls within it.
-        self.repositories: list[Repository] = []
+        self.repositories, self.app = self._world.repositories, self._world.app
+        self.app.conversion = {"pem": key.file.read_text(), "webhook_secret": self.hooks.secret}
+        self.app.conversion |= {"client_id": "Iv23liStandIn", "client_secret": "the client's secret"}
         self.log: list[Call] = []
         self.violations: list[str] = []
-        self._operations = [operation(operation_id) for operation_id in HANDLERS]
+        self._operations = [operation(operation_id) for operation_id in _HANDLERS]
         self.server = HttpServer(self._answer, tls.server_context() if tls else None)
         # Not every TLS library matches an IP address against a certificate.
         self.git_url = f"https://localhost:{self.server.port}" if tls else f"http://127.0.0.1:{self.server.port}"
@@ -71,6 +75,8 @@ class GitHub:
 
     def _answer(self, request: Request) -> bytes | None:
         try:
+            if page := self.app.answer(request):
+                return page.serialise()
             if match := _GIT_PATH.fullmatch(request.path):
                 return self._serve_git(request, match["name"], match["service"]).serialise()
             if response := self.oauth.answer(request):
@@ -146,6 +152,8 @@ class GitHub:
             raise Refusal(403, "Request forbidden by administrative rules. Please send a User-Agent header.")
         if headers.get("x-github-api-version", _API_VERSION) != _API_VERSION:
             raise Refusal(400, "Unsupported 'X-GitHub-Api-Version'")
+        if call.operation == CONVERT_MANIFEST:
+            return
         if call.needs_jwt:
             self.auth.require_jwt(headers.get("authorization", ""))
             return
@@ -166,7 +174,7 @@ class GitHub:
             path = call.request.path.replace(f"/repos/{name}/", f"/repositories/{repository.id}/", 1)
             location = f"{self.git_url}{quote(path)}?{urlencode(call.query)}".removesuffix("?")
             raise Refusal(301 if call.request.method == "GET" else 307, "Moved Permanently", {"Location": location})
-        return HANDLERS[call.operation](Context(call, self.git_url, self._world, self.auth, repository))
+        return _HANDLERS[call.operation](Context(call, self.git_url, self._world, self.auth, repository))
 
     def _finish(self, call: Call, response: Response) -> bytes:
         status, headers = response.status, dict(response.headers)

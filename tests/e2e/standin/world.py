@@ -2,10 +2,15 @@
 
 import itertools
 import threading
+from typing import TYPE_CHECKING
 
+from .app_settings import AppSettings
 from .clock import Clock
 from .quirks import Quirks
 from .webhooks import Webhooks
+
+if TYPE_CHECKING:
+    from .repository import Repository
 
 
 class World:
@@ -13,6 +18,8 @@ class World:
         # Held for every API call and every change, so each is atomic and its events leave in order.
         self.lock = threading.RLock()
         self.clock = Clock()
+        self.app = AppSettings()
+        self.repositories: list[Repository] = []
         self.quirks = Quirks()
         self.hooks = Webhooks(self.clock, self.quirks)
         self.teams: dict[str, dict[str, str]] = {}  # By org/slug: each member's state, `active` or `pending`.

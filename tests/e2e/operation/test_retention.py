@@ -1,0 +1,149 @@
+"""What is dropped by age and by size, and what never is."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+from harness.project import Project
+from harness.scenery import WRITER, job, uses, workflow
+from harness.suite import Suite
+from harness.waiting import await_attempt, await_check, await_check_on, eventually
+
+pytestmark = pytest.mark.server(timers={"sweep-seconds": 0.1})
+
+DAY = 86_400_000
+ON = {"pull_request": None, "push": {"branches": ["main"]}}
+
+
+@pytest.fixture
+def age(server, sql):
+    """Moves all that is stored into the past, and returns once a whole sweep has followed."""
+
+    def run(days):
+        server.settle()
+        sql(server, "UPDATE jobs SET finished_at = finished_at - ? WHERE finished_at", days * DAY)
+        for table in ("runs", "comments"):
+            sql(server, f"UPDATE {table} SET created_at = created_at - ?", days * DAY)
+        for _ in range(3):
+            sql(server, "INSERT INTO flakes (series, at) VALUES ('bait', 1)")
+            eventually(lambda: not sql(server, "SELECT 1 FROM flakes WHERE series = 'bait'"), "a sweep")
+        return set(sql(server, "SELECT sha FROM runs"))
+
+    return run
+
+
+def test_old_runs_go_with_all_their_parts(tmp_path, server, runner, repo, age, sql):
+    suite = Suite(tmp_path / "suite", 3)
+    suite.fail(1)
+    suite.slow(0, 0.3)  # So that its time is worth storing.
+    steps = [uses("checkout"), uses("upload-artifact", name="a", path="README.md"), *suite.steps()[1:]]
+    pull = repo.open_pull(WRITER, suite.files | workflow(job("test", *steps)))
+    await_check(pull, "Paddock", "failure")
+    server.ask(pull, "/re-run help")
+    pull.close()
+    data = server.folder / "data"
+    tables = ["jobs", "run_documents", "suites", "suite_lists", "shares", "case_results", "case_failures", "case_times"]
+    tables += ["stashes", "posted_checks", "comments"]
+
+    def left():
+        filled = [table for table in [*tables, "dropped"] if sql(server, f"SELECT 1 FROM {table}")]
+        return filled, {file.parent.name for file in [*data.glob("logs/*"), *data.glob("blobs/*")]}
+
+    assert (age(89), left()) == ({pull.head}, (tables, {"logs", "blobs"}))
+    assert (age(2), left()) == (set(), ([], set()))
+    assert pull.checks["Paddock"].state == "failure"
+    pull.reopen()
+    eventually(lambda: sql(server, "SELECT 1 FROM jobs WHERE conclusion = 'failure'"), "it to run afresh")
+    server.settle()
+    assert pull.checks["Paddock"].state == "failure"
+
+
+def test_the_newest_runs_of_open_pulls_and_branches_stay_whole(server, runner, repo, age):
+    old = repo.push(workflow(job("test", "test ! -e x; echo marker; test $GITHUB_EVENT_NAME = push"), on=ON))
+    await_check_on(repo, old, "Paddock", "success")
+    pull = repo.open_pull(WRITER)
+    await_check(pull, "Paddock", "failure")
+    pull.push()
+    await_check(pull, "Paddock", "failure")
+    newest = repo.push({"more": ""})
+    await_check_on(repo, newest, "Paddock", "success")
+    assert age(400) == {pull.head, newest}
+    assert len(list(server.folder.glob("data/logs/*"))) == 2
+    server.ask(pull, "/re-run")
+    assert await_attempt(pull, "test", 2).state == "failure"
+
+
+def test_a_failure_is_never_outlived_by_a_success_on_its_commit(server, runner, repo, age, sql):
+    sha = repo.push(workflow(job("test", "test $GITHUB_REF_TYPE = branch"), on="push"))
+    await_check_on(repo, sha, "Paddock", "success")
+    repo.tag("v1")
+    await_check_on(repo, sha, "Paddock", "failure")
+    await_check_on(repo, repo.push({"more": ""}), "Paddock", "success")
+    age(400)
+    assert len(sql(server, "SELECT id FROM runs WHERE sha = ?", sha)) == 2
+
+
+def test_a_branch_keeps_the_results_that_pulls_are_compared_with(tmp_path, runner, repo, age):
+    suite = Suite(tmp_path / "suite", 3)
+    on = {"pull_request": None, "push": {"paths": ["breaks-*"]}}
+    commits = []
+    for change in [suite.files | workflow(job("test", *suite.steps()), on=on) | {"breaks-9": ""}, {"breaks-1": ""}]:
+        commits.append(repo.push(change))
+        await_check_on(repo, commits[-1], "Paddock", "success", "failure")
+    untested = repo.push({"notes": ""})
+    assert age(400) - {untested} == {commits[1]}
+    assert "also failing on the base branch" in await_check(repo.open_pull(WRITER), "test", "failure").summary
+
+
+def test_a_running_job_stays_however_old(runner, repo, gates, age):
+    repo.push(workflow(job("test", gates.step("a")), on={"push": {"tags": ["*"]}}))
+    sha = repo.tag("v1")
+    gates.await_starts("a")
+    repo.push({"more": ""})
+    assert sha in age(400)
+    gates.open("a")
+    await_check_on(repo, sha, "Paddock", "success")
+
+
+def test_repeats_on_a_quiet_branch_do_not_pile_up(server, runner, repo, age, sql):
+    repo.push(workflow(job("test", "true"), on="workflow_dispatch"))
+    server.settle()
+    for count in (1, 2, 3):
+        assert server.administer(repo, "dispatch", "ci.yml").returncode == 0
+        eventually(lambda n=count: len(sql(server, "SELECT 1 FROM jobs WHERE key != '' AND finished_at")) == n, "it")
+    newest = sql(server, "SELECT max(id) FROM runs")
+    age(400)
+    assert sql(server, "SELECT id FROM runs WHERE kind = 'dispatch'") == newest
+
+
+@pytest.mark.server(retention={"max-gib": 8 / 1024})
+def test_past_the_size_the_oldest_go_first(server, runner, repo, age):
+    files = workflow(job("test", "yes 0123456789012345678 | head -c 3000000 || true"), on="push")
+    commits = []
+    for number in range(4):
+        commits.append(repo.push(files | {"number": str(number)}))
+        await_check_on(repo, commits[-1], "Paddock", "success")
+    assert age(0) == set(commits[2:])
+    assert sum(log.stat().st_size for log in server.folder.glob("data/logs/*")) < 8 << 20
+
+
+@pytest.mark.server(retention={"max-gib": 0.001})
+def test_what_is_needed_stays_past_the_size_with_a_warning(server, runner, repo, age):
+    pull = repo.open_pull(WRITER, workflow(job("test", "seq 300000")))
+    await_check(pull, "Paddock", "success")
+    assert age(0) == {pull.head}
+    assert "more than retention.max-gib" in server.output
+
+
+def test_local_runs_are_dropped_too(tmp_path, paddock_binary, github):
+    project = Project(tmp_path, github.git_url)
+    for _ in range(3):
+        project.run_steps("echo a line; false")
+    [data] = tmp_path.glob("state/paddock/*")
+    with contextlib.closing(sqlite3.connect(data / "paddock.db")) as database, database:
+        for table, column in [("runs", "created_at"), ("jobs", "finished_at"), ("marks", "at")]:
+            database.execute(f"UPDATE {table} SET {column} = {column} - ?", [15 * DAY])
+    project.run_steps("echo a line; false")
+    assert len(list(data.glob("logs/*"))) == 2
+    assert project.result("rerun").each("attempt") == {"test": 2}
