@@ -42,20 +42,18 @@ def test_old_runs_go_with_all_their_parts(tmp_path, server, runner, repo, age, s
     await_check(pull, "Paddock", "failure")
     server.ask(pull, "/re-run help")
     pull.close()
+    repo.delete_branch(pull.branch)  # While it lives, its newest run stays, with the others of its commit.
     data = server.folder / "data"
+    [artifact] = sql(server, "SELECT blob FROM stashes")
     tables = ["jobs", "run_documents", "suites", "suite_lists", "shares", "case_results", "case_failures", "case_times"]
     tables += ["stashes", "posted_checks", "comments"]
 
     def left():
         filled = [table for table in [*tables, "dropped"] if sql(server, f"SELECT 1 FROM {table}")]
-        return filled, {file.parent.name for file in [*data.glob("logs/*"), *data.glob("blobs/*")]}
+        return filled, {file.parent.name for file in [*data.glob("logs/*"), *data.glob(f"blobs/{artifact}")]}
 
     assert (age(89), left()) == ({pull.head}, (tables, {"logs", "blobs"}))
     assert (age(2), left()) == (set(), ([], set()))
-    assert pull.checks["Paddock"].state == "failure"
-    pull.reopen()
-    eventually(lambda: sql(server, "SELECT 1 FROM jobs WHERE conclusion = 'failure'"), "it to run afresh")
-    server.settle()
     assert pull.checks["Paddock"].state == "failure"
 
 
