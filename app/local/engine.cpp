@@ -22,6 +22,7 @@ Result<host::Settings> host_settings(const fs::path& runner_file, const fs::path
           runner_file.empty() ? SourceFile{"runner.yml", "sandbox: none"} : read_source(runner_file));
   TRY_SET(RunnerSettings settings, parse_runner_file(std::move(source), RunnerUse::local_run));
   settings.host.work = data / "work";
+  settings.host.private_folders.push_back(data);
   return settings.host;
 }
 

@@ -100,7 +100,7 @@ Task<> Agent::try_starting_jobs() {
 void Agent::drain() {
   draining_ = true;
   announce();
-  if (!jobs_.empty()) spdlog::info("waiting for {} jobs; signal again to stop them now", jobs_.size());
+  if (!jobs_.empty()) spdlog::info("jobs still running: {}; signal again to stop them now", jobs_.size());
 }
 
 Task<Error> Agent::serve(ChannelPtr channel) {

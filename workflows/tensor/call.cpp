@@ -71,6 +71,7 @@ class Parser {
 
   std::unexpected<Mistake> expected(std::string_view what) const {
     if (at_ == line_.size()) return mistake(at_, fmt::format("expected {}, but the line ends", what));
+    if (line_[at_] == '\'') return mistake(at_, "a string takes double quotes", R"(write it like "float32")");
     return mistake(at_, fmt::format("expected {}, not {}", what, quote(first_characters(line_.substr(at_), 1))));
   }
 

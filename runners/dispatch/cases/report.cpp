@@ -43,6 +43,7 @@ class Judge {
 
   std::string name(Verdict verdict) const {
     if (verdict == Verdict::flaky) return "known flaky";
+    if (is_local()) return verdict == Verdict::base ? "also failing in an earlier run" : "this commit";
     if (run_.base_ref.empty()) return verdict == Verdict::base ? "also failing on an earlier commit" : "this commit";
     return verdict == Verdict::base ? "also failing on the base branch" : "this PR";
   }
@@ -60,10 +61,14 @@ class Judge {
                                   : !there                             ? "does not exist"
                                   : there->outcome == Outcome::skipped ? "is skipped"
                                                                        : "passes";
+    if (is_local()) return fmt::format("it {} in the last local run of other files", what);
     return fmt::format("it {} at {}", what, db::find_run(database_, base_->run)->sha.substr(0, 7));
   }
 
  private:
+  // Its commits are snapshots, which git does not know.
+  bool is_local() const { return run_.slot == "local"; }
+
   db::Database& database_;
   db::Run run_;
   std::optional<db::Suite> base_;
