@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import approvals
+import coverage_report
 import fleet
 import large_files
 import local_runs
@@ -26,6 +27,7 @@ PARTS: dict[str, Part] = {
     "tests": lambda folder, options: test_matrix.report(folder, options.samples or 3, options.scale),
     "pages": lambda folder, options: pages.report(folder, options.samples or 5, options.scale),
     "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
+    "coverage": lambda folder, options: coverage_report.report(folder, options.samples or 3),
 }
 
 
@@ -34,7 +36,8 @@ def main() -> int:
     about_parts = (
         "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log; "
         "fleet: assigning cards, with many runners and jobs; tests: paddock/test beside pytest-xdist; "
-        "pages: the API and remote commands, with much stored; approvals: approval rules on a large pull request"
+        "pages: the API and remote commands, with much stored; approvals: approval rules on a large pull request; "
+        "coverage: a large lcov file"
     )
     parser.add_argument("--part", choices=PARTS, action="append", help=f"{about_parts} (default: all)")
     about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, else 5)"

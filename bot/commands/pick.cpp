@@ -56,14 +56,36 @@ void ask_for_backport(Request& request, const std::string& typed) {
   }
 }
 
+// Those for these branches, or else all of that kind, that still wait for the merge.
+void withdraw(Request& request, bool reverts, const Strings& branches) {
+  Strings names;
+  for (Pick& pick : db::picks_of(request.context.database, {request.comment.repository, request.comment.pull})) {
+    if (pick.state != Pick::State::waiting || pick.reverts() != reverts || (!branches.empty() && std::ranges::count(branches, fold(pick.branch)) == 0)) continue;
+    pick.state = Pick::State::over;
+    request.context.database.save(pick);
+    if (!pick.label.empty()) request.context.outbox.remove_label({pick.repository, pick.pull}, pick.label);
+    names.push_back(name_of(pick));
+  }
+  if (names.empty()) return request.refuse("No such request waits for the merge.");
+  for (const auto& name : names) request.note(name + " will not be opened.");
+  request.comment.started = true;
+}
+
 void cherry_pick(Request& request, const workflows::Command& command) {
-  const Strings branches = split(command.arguments, ", \t");
+  Strings branches = split(command.arguments, ", \t");
+  std::erase(branches, "please");
+  if (std::erase(branches, "--cancel") > 0) return withdraw(request, false, branches);
   if (branches.empty() || branches.size() > max_branches || command.over_limit)
     return request.refuse(fmt::format("Name the branch, or up to {}, as in `/cherry-pick release/1.0`.", max_branches));
   for (const auto& branch : branches) ask_for_backport(request, branch);
 }
 
-void revert(Request& request, const workflows::Command& /*command*/) { ask_for(request, ""); }
+// A sentence may begin with the command and mean something else.
+void revert(Request& request, const workflows::Command& command) {
+  if (command.arguments == "--cancel") return withdraw(request, true, {});
+  if (command.arguments.empty() || command.arguments == "please") return ask_for(request, "");
+  request.refuse("`/revert` undoes this whole pull request, and takes no other words. To ask for that, put it on a line by itself.");
+}
 
 }  // namespace
 

@@ -45,6 +45,16 @@ def diff(pull):
     return pull.repo.git.changes_between(pull.repo.head(pull.base), pull.head)
 
 
+def test_prose_reverts_nothing_and_a_request_can_be_withdrawn(server, repo, change):
+    assert server.ask(change, "/revert the last commit please", WRITER).reactions == ["confused"]
+    for command in "/revert", f"/cherry-pick: {RELEASE} please":
+        assert "confused" not in server.ask(change, command, WRITER).reactions
+        assert server.ask(change, command.removesuffix(" please") + " --cancel", WRITER).reactions == ["rocket"]
+    change.merge()
+    server.settle()
+    assert opened(repo) == []
+
+
 @METHODS
 def test_a_backport_holds_the_whole_change_and_nothing_else(server, repo, change, method):
     repo.push({"kernel.cc": lines(line10="release")}, branch=RELEASE)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.reports import await_report
 from harness.scenery import CONFIG, MAINTAINER, OUTSIDER, STRANGER, WRITER
 from harness.waiting import await_reaction, eventually
 from standin.calls import GET_CONTENT, GET_PERMISSION, RERUNS
@@ -223,5 +224,6 @@ def test_a_strangers_prose_stops_costing_calls(github, server, pull, failed_run)
         server.settle(60)
         return [call for call in github.log[before:] if call.status != 304]
 
+    await_report(pull, "did not pass")
     cost(35)
     assert len(cost(5)) == 0

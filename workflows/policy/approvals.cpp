@@ -55,7 +55,7 @@ std::string who_can_approve(const ApprovalRule& rule, Tally tally, const std::st
     text += fmt::format("Approved so far by {}. ", markdown::code_list(tally.approved, max_listed_people));
   if (names_author && (rule.count == 0 || (!has_team && tally.lacking > std::ssize(tally.awaited))))
     text += fmt::format(
-        "It also needs {}, but an author's own approval never counts, so it takes a waiver or another author.",
+        "This rule needs {}, but an author's own approval never counts, so it takes a waiver or another author.",
         markdown::code(author));
   return std::string{trim(text)};
 }

@@ -171,7 +171,10 @@ std::optional<Description::Section> Description::under(const Strings& headings) 
 }
 
 std::string heading_key(std::string_view heading) {
-  Strings words = alphanumeric_words(fold(heading));
+  static const RE2 emoji{R"(^\W*:\w+:)"};
+  std::string text = fold(heading);
+  RE2::Replace(&text, emoji, "");
+  Strings words = alphanumeric_words(text);
   const bool is_numbered = words.size() > 1 && words.front().find_first_not_of("0123456789") == std::string::npos;
   return join(std::span{words}.subspan(is_numbered ? 1 : 0), " ");
 }

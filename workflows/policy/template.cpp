@@ -32,10 +32,25 @@ bool links_another_pull(const Section& section, std::int64_t own_number) {
   return false;
 }
 
+// People end a description with these, whichever heading comes last.
+Strings answers_in(const Section& section) {
+  static const RE2 footer{R"((?i)^\s*((clos|fix|resolv)\w*:? +\S*(#|/issues/)\d|(cc:? +)?@\w))"};
+  Strings lines = section.lines;
+  std::erase_if(lines, [](const std::string& line) { return RE2::PartialMatch(line, footer); });
+  return lines;
+}
+
+// Without an emoji before it, or a remark after it.
+std::string undecorated(std::string value) {
+  static const RE2 decoration{R"(^(:\w+:|[^\pL\pN])+|\s*\(.*\)$)"};
+  RE2::GlobalReplace(&value, decoration, "");
+  return value;
+}
+
 std::string unknown_values(const TemplateRule& rule, const Section& section) {
   const Strings allowed = values_in(rule.values);
-  Strings unknown = values_in(section.lines);
-  std::erase_if(unknown, [&](const std::string& value) { return std::ranges::count(allowed, value) > 0; });
+  Strings unknown = values_in(answers_in(section));
+  std::erase_if(unknown, [&](const std::string& value) { return std::ranges::count(allowed, value) + std::ranges::count(allowed, undecorated(value)) > 0; });
   if (unknown.empty()) return "";
   const auto guess = closest_match(utf8_head(unknown.front(), 100), allowed);
   const auto spelt = [&] {
@@ -50,7 +65,7 @@ std::string fault_of(const TemplateRule& rule, const Description& description, s
   const auto section = description.under(rule.headings);
   const std::string subject = rule.headings.empty() ? "The description" : markdown::code(rule.headings.front());
   const bool is_blank = !section || (rule.values.empty() ? section->lines.empty() && section->links.empty()
-                                                         : values_in(section->lines).empty());
+                                                         : values_in(answers_in(*section)).empty());
   if (is_blank && rule.optional) return "";
   if (!section)
     return fmt::format("The heading {} is missing. Add it, with your answer under it.{}",
