@@ -60,7 +60,9 @@ void ask_for_backport(Request& request, const std::string& typed) {
 void withdraw(Request& request, bool reverts, const Strings& branches) {
   Strings names;
   for (Pick& pick : db::picks_of(request.context.database, {request.comment.repository, request.comment.pull})) {
-    if (pick.state != Pick::State::waiting || pick.reverts() != reverts || (!branches.empty() && std::ranges::count(branches, fold(pick.branch)) == 0)) continue;
+    if (pick.state != Pick::State::waiting || pick.reverts() != reverts ||
+        (!branches.empty() && std::ranges::count(branches, fold(pick.branch)) == 0))
+      continue;
     pick.state = Pick::State::over;
     request.context.database.save(pick);
     if (!pick.label.empty()) request.context.outbox.remove_label({pick.repository, pick.pull}, pick.label);
@@ -84,7 +86,9 @@ void cherry_pick(Request& request, const workflows::Command& command) {
 void revert(Request& request, const workflows::Command& command) {
   if (command.arguments == "--cancel") return withdraw(request, true, {});
   if (command.arguments.empty() || command.arguments == "please") return ask_for(request, "");
-  request.refuse("`/revert` undoes this whole pull request, and takes no other words. To ask for that, put it on a line by itself.");
+  request.refuse(
+      "`/revert` undoes this whole pull request, and takes no other words. To ask for that, put it on a line by "
+      "itself.");
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ std::string read_text(Reader& reader, const Node* node, std::size_t max_bytes) {
 // `take` gets each item with its text. An empty list is refused, as it would quietly switch its rule off.
 void for_each_text(Reader& reader, const Node* node, const std::function<void(const Node&, std::string)>& take) {
   const auto items = reader.list(node);
-  if (node != nullptr && items.empty()) reader.error(*node, "this list is empty", "give a value, in quotes if it starts with #, or remove the key");
+  if (node != nullptr && items.empty())
+    reader.error(*node, "this list is empty", "give a value, in quotes if it starts with #, or remove the key");
   for (const Node* item : items) {
     auto text = item->kind == Node::Kind::null ? std::optional<std::string>{""} : reader.string(item);
     if (text && trim(*text).empty()) {
@@ -43,11 +44,12 @@ void for_each_text(Reader& reader, const Node* node, const std::function<void(co
 
 // These would be valid patterns, but match nothing, and so quietly switch a rule off.
 void refuse_other_notations(Reader& reader, const Node& item, const std::string& text) {
-  static const std::array<std::pair<RE2, const char*>, 5> slips{{{R"(\{.*\})", "write a pattern for each choice, in a list"},
-      {",", "write a list, as in [src/**, include/**]"},
-      {R"(^!?\^|\$$|/\.\*$)", "it is no regular expression; write it like src/**"},
-      {R"(\\\w)", "use / between folders"},
-      {"^!?refs/heads/", "leave out refs/heads/"}}};
+  static const std::array<std::pair<RE2, const char*>, 5> slips{
+      {{R"(\{.*\})", "write a pattern for each choice, in a list"},
+       {",", "write a list, as in [src/**, include/**]"},
+       {R"(^!?\^|\$$|/\.\*$)", "it is no regular expression; write it like src/**"},
+       {R"(\\\w)", "use / between folders"},
+       {"^!?refs/heads/", "leave out refs/heads/"}}};
   const auto* slip = std::ranges::find_if(slips, [&](const auto& one) { return RE2::PartialMatch(text, one.first); });
   if (slip != slips.end()) reader.error(item, "this pattern would not match what it seems to", slip->second);
 }

@@ -50,7 +50,9 @@ std::string undecorated(std::string value) {
 std::string unknown_values(const TemplateRule& rule, const Section& section) {
   const Strings allowed = values_in(rule.values);
   Strings unknown = values_in(answers_in(section));
-  std::erase_if(unknown, [&](const std::string& value) { return std::ranges::count(allowed, value) + std::ranges::count(allowed, undecorated(value)) > 0; });
+  std::erase_if(unknown, [&](const std::string& value) {
+    return std::ranges::count(allowed, value) + std::ranges::count(allowed, undecorated(value)) > 0;
+  });
   if (unknown.empty()) return "";
   const auto guess = closest_match(utf8_head(unknown.front(), 100), allowed);
   const auto spelt = [&] {

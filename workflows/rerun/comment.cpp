@@ -34,7 +34,9 @@ std::optional<Command> command_at(const TextLine& line, std::size_t slash) {
   rest = rest.substr(0, meaningful_length(rest));
   const auto word = rest.substr(0, rest.find_first_of(blanks));
   // These two are often typed as their labels are spelt.
-  const auto name = word == "skip-ci:" ? "skip-ci" : word == "cherry-pick:" || word == "cherrypick" ? "cherry-pick" : word;
+  const auto name = word == "skip-ci:"                               ? "skip-ci"
+                    : word == "cherry-pick:" || word == "cherrypick" ? "cherry-pick"
+                                                                     : word;
   if (!is_identifier(name)) return std::nullopt;
   const auto arguments = std::string_view{line.text}.substr(slash + 1, rest.size()).substr(word.size());
   return Command{is_rerun_name(name) ? "re-run" : std::string{name}, std::string{trim(arguments)}};

@@ -36,7 +36,8 @@ TEST(Template, PassesDescriptionsAsPeopleTypeThem) {
         "PR Types\n========\nBug fixes", "### PR Types\nBug fixes\n---", "<h3>PR Types</h3>\n\nBug fixes<br>",
         "### PR Types <!-- hint -->\n<!-- One of [ A | B ]\n### Description\n--> Bug fixes",
         "### PR Types\nBug fixes <!-- not -- this -->", "### PR Types\n- [ ] Something else\n- [x] Bug fixes",
-        "## :bug: PR Types\n🐛 Bug fixes (non-breaking)\n\nFixes #12\ncc @bob", "### PR Types\nC++\n### Notes\nAny text", "### PR Types\nC++\n### 是否引起精度变化？\n否"}) {
+        "## :bug: PR Types\n🐛 Bug fixes (non-breaking)\n\nFixes #12\ncc @bob",
+        "### PR Types\nC++\n### Notes\nAny text", "### PR Types\nC++\n### 是否引起精度变化？\n否"}) {
     const Verdict verdict = check_template(start + "\n\n### Description\nText\n");
     EXPECT_TRUE(verdict.passed) << start << "\n" << verdict.summary;
   }
@@ -47,7 +48,9 @@ TEST(Template, PassesDescriptionsAsPeopleTypeThem) {
 
 TEST(Approvals, APatternThatWouldMatchNothingIsAnError) {
   for (const char* pattern : {"src/**, include/**", "**/*.{cc,h}", "^src/.*", R"(src\api)", "refs/heads/main"})
-    EXPECT_THAT(parse(fmt::format("approvals: [{{name: A, paths: '{}', approvers: [bob]}}]", pattern)).error().message, HasSubstr("error:")) << pattern;
+    EXPECT_THAT(parse(fmt::format("approvals: [{{name: A, paths: '{}', approvers: [bob]}}]", pattern)).error().message,
+                HasSubstr("error:"))
+        << pattern;
 }
 
 TEST(Template, SaysWhatIsMissing) {
