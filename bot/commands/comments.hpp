@@ -10,9 +10,4 @@ Task<Result<>> on_comment(Context& context, Event event);
 // The same for the label that a pull request's event has added, if that is a command.
 Task<Result<>> on_label(Context& context, Event event);
 
-struct CommandSpec;
-struct Request;
-// Why its author may not give that command; empty if they may.
-std::string refusal_of(const Request& request, const CommandSpec& spec);
-
 }  // namespace paddock::bot
