@@ -1,5 +1,9 @@
 #include "base/git/change.hpp"
 
+#include <algorithm>
+#include <map>
+#include <span>
+
 #include "base/git/handle.hpp"
 #include "base/git/repository.hpp"
 
@@ -8,21 +12,29 @@ namespace {
 
 constexpr std::size_t max_file_bytes = 16 << 20;
 constexpr std::size_t max_held_bytes = 256 << 20;
+constexpr std::size_t max_moved_bytes = 64 << 20;
 // Each new file is compared with this many deleted ones. Past that, a rename shows as a deletion and an addition.
 constexpr std::size_t max_rename_sources = 200;
 
 using Diff = Handle<git_diff, git_diff_free>;
 
-Result<Diff> diff_from_fork_point(git_repository* repository, const std::string& base, const std::string& head) {
+// Where a head parted from a base: several commits if they have crossed, and the base if they are unrelated.
+Result<Strings> fork_points(git_repository* repository, const std::string& base, const std::string& head) {
   TRY_SET(const Commit ours, find_commit(repository, base));
   TRY_SET(const Commit theirs, find_commit(repository, head));
-  git_oid fork_point = *git_commit_id(ours);
-  if (const int code = git_merge_base(&fork_point, repository, git_commit_id(ours), git_commit_id(theirs));
-      code != GIT_ENOTFOUND)
-    TRY(check(code));
-  TRY_SET(const Tree before, find_tree(repository, to_sha(fork_point)));
-  TRY_SET(const Tree after, find_tree(repository, head));
+  git_oidarray found{};
+  const int code = git_merge_bases(&found, repository, git_commit_id(ours), git_commit_id(theirs));
+  if (code == GIT_ENOTFOUND) return Strings{base};
+  TRY(check(code));
+  Strings points;
+  for (const git_oid& id : std::span{found.ids, found.count}) points.push_back(to_sha(id));
+  git_oidarray_dispose(&found);
+  return points;
+}
 
+Result<Diff> diff_between(git_repository* repository, const std::string& from, const std::string& to) {
+  TRY_SET(const Tree before, find_tree(repository, from));
+  TRY_SET(const Tree after, find_tree(repository, to));
   git_diff_options options;
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT;
@@ -50,21 +62,33 @@ bool is_too_large(git_odb* objects, const git_diff_file& file) {
          git_odb_read_header(&size, &type, objects, &file.id) == 0 && size > max_file_bytes;
 }
 
+bool is_alike(const git_diff_delta& one, const git_diff_delta& other) {
+  return git_oid_equal(&one.old_file.id, &other.old_file.id) != 0 &&
+         git_oid_equal(&one.new_file.id, &other.new_file.id) != 0;
+}
+
+ChangedLine line_at(int number, std::string_view text) {
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  return {number, std::string{number == 1 ? without_bom(text) : text}};
+}
+
+struct Held {
+  std::size_t line_bytes = 0;
+  std::size_t moved_bytes = 0;
+};
+
 struct LineReader {
   FileChange& change;
-  std::size_t& held_bytes;
+  Held& held;
 
   static int take(const git_diff_delta* /*delta*/, const git_diff_hunk* /*hunk*/, const git_diff_line* line,
                   void* payload) {
     auto& self = *static_cast<LineReader*>(payload);
-    std::string_view text{line->content, line->content_len};
-    text = text.substr(0, text.find_last_not_of("\r\n") + 1);
-    if (line->origin == GIT_DIFF_LINE_ADDITION)
-      self.change.added.emplace_back(line->new_lineno, std::string{line->new_lineno == 1 ? without_bom(text) : text});
-    if (line->origin == GIT_DIFF_LINE_DELETION)
-      self.change.removed.emplace_back(line->old_lineno, std::string{line->old_lineno == 1 ? without_bom(text) : text});
-    self.held_bytes += sizeof(ChangedLine) + text.size();
-    return self.held_bytes > max_held_bytes ? GIT_EUSER : 0;
+    const std::string_view text{line->content, line->content_len};
+    if (line->origin == GIT_DIFF_LINE_ADDITION) self.change.added.push_back(line_at(line->new_lineno, text));
+    if (line->origin == GIT_DIFF_LINE_DELETION) self.change.removed.push_back(line_at(line->old_lineno, text));
+    self.held.line_bytes += sizeof(ChangedLine) + text.size();
+    return self.held.line_bytes > max_held_bytes ? GIT_EUSER : 0;
   }
 };
 
@@ -80,33 +104,88 @@ Result<> read_lines(git_repository* repository, const git_diff_delta& delta, Lin
   const std::string_view old_text = bytes_of(before);
   const std::string_view new_text = bytes_of(after);
   reader.change.is_binary = new_text.contains('\0');
+  if (delta.status == GIT_DELTA_RENAMED && reader.held.moved_bytes <= max_moved_bytes) {
+    reader.change.moved_texts.emplace(old_text, new_text);
+    reader.held.moved_bytes += old_text.size() + new_text.size();
+  }
   git_diff_options options;
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT;
   options.context_lines = 0;
   const int code = git_diff_buffers(old_text.data(), old_text.size(), nullptr, new_text.data(), new_text.size(),
                                     nullptr, &options, nullptr, nullptr, nullptr, LineReader::take, &reader);
-  if (reader.held_bytes > max_held_bytes)
+  if (reader.held.line_bytes > max_held_bytes)
     return fail("the changed lines come to over {} MB; split the change", max_held_bytes >> 20);
   return check(code);
 }
 
+Result<FileChange> read_change(git_repository* repository, const git_diff_delta& delta, bool with_lines, Held& held) {
+  FileChange change;
+  if (delta.status != GIT_DELTA_ADDED) change.old_path = delta.old_file.path;
+  if (delta.status != GIT_DELTA_DELETED) change.new_path = delta.new_file.path;
+  const bool is_same = git_oid_equal(&delta.old_file.id, &delta.new_file.id) != 0;
+  if (!with_lines || (is_same && (delta.status != GIT_DELTA_RENAMED || held.moved_bytes > max_moved_bytes)))
+    return change;
+  Odb objects;
+  TRY(check(git_repository_odb(objects.out(), repository)));
+  if (is_too_large(objects, delta.old_file) || is_too_large(objects, delta.new_file)) {
+    change.is_unread = !is_same;
+  } else {
+    TRY(read_lines(repository, delta, {change, held}));
+  }
+  return change;
+}
+
+// If so, the base may have renamed it, and the merge then changes it under its new name.
+Result<bool> lacks_a_changed_file(git_repository* repository, const std::string& base, const Changes& changes) {
+  TRY_SET(const Tree tree, find_tree(repository, base));
+  return std::ranges::any_of(changes, [&](const FileChange& change) {
+    TreeEntry entry;
+    return !change.old_path.empty() && git_tree_entry_bypath(entry.out(), tree, change.old_path.c_str()) != 0;
+  });
+}
+
 }  // namespace
 
+std::vector<ChangedLine> lines_in(std::string_view text) {
+  std::vector<ChangedLine> lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    lines.push_back(line_at(static_cast<int>(lines.size()) + 1, line));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return lines;
+}
+
 Result<Changes> Repository::changes(const std::string& base, const std::string& head, bool with_lines) const {
-  TRY_SET(const Diff diff, diff_from_fork_point(repository_.get(), base, head));
-  Odb objects;
-  TRY(check(git_repository_odb(objects.out(), repository_.get())));
-  Changes changes(git_diff_num_deltas(diff));
-  std::size_t held_bytes = 0;
-  for (std::size_t i = 0; i < changes.size(); ++i) {
-    const git_diff_delta& delta = *git_diff_get_delta(diff, i);
-    FileChange& change = changes[i];
-    if (delta.status != GIT_DELTA_ADDED) change.old_path = delta.old_file.path;
-    if (delta.status != GIT_DELTA_DELETED) change.new_path = delta.new_file.path;
-    if (!with_lines || git_oid_equal(&delta.old_file.id, &delta.new_file.id) != 0) continue;
-    change.is_unread = is_too_large(objects, delta.old_file) || is_too_large(objects, delta.new_file);
-    if (!change.is_unread) TRY(read_lines(repository_.get(), delta, {change, held_bytes}));
+  git_repository* repository = repository_.get();
+  TRY_SET(const Strings starts, fork_points(repository, base, head));
+  TRY_SET(const Diff own, diff_between(repository, starts.front(), head));
+  Changes changes;
+  Held held;
+  std::map<std::string_view, const git_diff_delta*> by_path;
+  for (std::size_t i = 0; i < git_diff_num_deltas(own); ++i) {
+    const git_diff_delta* delta = git_diff_get_delta(own, i);
+    TRY_SET(changes.emplace_back(), read_change(repository, *delta, with_lines, held));
+    by_path[delta->new_file.path] = delta;
+  }
+  if (starts.front() == base) return changes;
+
+  // A diff from one of several fork points does not show that the head undoes what led to another.
+  const bool has_crossed = starts.size() > 1;
+  TRY_SET(const bool may_follow_rename, lacks_a_changed_file(repository, base, changes));
+  if (!has_crossed && !may_follow_rename) return changes;
+  TRY_SET(const Merge merged, merge(base, head));
+  if (merged.commit.empty() && has_crossed)
+    return fail("the head conflicts with its base, and parted from it at several commits; merge the base into it");
+  if (merged.commit.empty()) return changes;
+  TRY_SET(const Diff effect, diff_between(repository, base, merged.commit));
+  for (std::size_t i = 0; i < git_diff_num_deltas(effect); ++i) {
+    const git_diff_delta& delta = *git_diff_get_delta(effect, i);
+    const auto known = by_path.find(delta.new_file.path);
+    if (known != by_path.end() && (!has_crossed || is_alike(*known->second, delta))) continue;
+    TRY_SET(changes.emplace_back(), read_change(repository, delta, with_lines, held));
+    changes.back().is_only_in_merge = true;
   }
   return changes;
 }

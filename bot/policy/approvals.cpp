@@ -50,11 +50,13 @@ Task<Result<workflows::Approvals>> read_approvals(Context& context, db::Reposito
   if (demands.empty()) co_return approvals;
   CO_TRY_SET(const auto reviews, co_await read_standing_reviews(context, repository, pull));
   approvals.outdated = reviews.outdated;
-  const Strings teams = teams_in(demands);
-  for (const auto& login : reviews.approvers) {
-    auto& approver = approvals.standing.emplace_back(login);
-    for (const auto& team : teams) {
-      const auto is_member = co_await actions::is_team_member(context.api, repository, team, login);
+  for (const auto& login : reviews.approvers) approvals.standing.emplace_back(login);
+  // GitHub charges for "not a member" each time, so only the teams of rules that are still unmet are asked about.
+  std::vector<workflows::Demand> unmet{demands.begin(), demands.end()};
+  for (auto& approver : approvals.standing) {
+    std::erase_if(unmet, [&](const auto& demand) { return workflows::is_met(demand, approvals, pull.author); });
+    for (const auto& team : teams_in(unmet)) {
+      const auto is_member = co_await actions::is_team_member(context.api, repository, team, approver.login);
       if (!is_member && is_member.error().transient) co_return std::unexpected(is_member.error());
       if (!is_member)
         approvals.problem = fmt::format("Nobody counts as a member of {}: {}.", markdown::code(team),

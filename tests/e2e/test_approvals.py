@@ -177,3 +177,62 @@ def test_a_round_in_which_nothing_has_changed_costs_no_quota_and_no_fetch(github
     (start, fetches), (end, later_fetches) = await_rounds(), await_rounds()
     paid = [call for call in github.log[start:end] if not call.needs_jwt and call.status not in (304, None)]
     assert (paid, later_fetches) == ([], fetches)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("notes.txt", "src/a.cc", "`src/a.cc:21` adds"), ("src/a.cc", "notes.txt", "`src/a.cc:21` removes")],
+)
+def test_a_file_that_moves_into_or_out_of_a_rules_paths_takes_its_lines_along(server, repo, old, new, cause):
+    rule = "approvals: [{name: Checks, paths: [src], added: ENFORCE, removed: ENFORCE, approvers: [bob]}]"
+    repo.push({CONFIG: rule, old: KERNEL, "src/plain.cc": "int x;\n"})
+    pull = repo.open_pull(OUTSIDER, {old: None, new: KERNEL})
+    assert (state(server, pull), cause in pull.checks[CHECK].summary) == ("failure", True)
+    assert state(server, repo.open_pull(OUTSIDER, {"src/plain.cc": None, "plain.txt": "int x;\n"})) == "success"
+
+
+def test_a_change_follows_a_file_that_the_base_has_renamed(server, repo):
+    old = repo.head()
+    repo.push({"kernel.cc": None, "python/api/kernel.cc": KERNEL})
+    pull = repo.open_pull(OUTSIDER, {"kernel.cc": KERNEL + "int more;\n"}, branched_from=old)
+    assert state(server, pull) == "failure"
+    assert "`python/api/kernel.cc` is modified" in pull.checks[CHECK].summary
+
+
+def test_a_head_with_two_fork_points_cannot_undo_one_unseen(server, repo):
+    git, start, now = repo.git, repo.head(), repo.world.clock.now()
+    api = git.commit("refs/heads/api", start, API, now + 1)
+    other = git.commit("refs/heads/other", start, {"other.txt": "1\n"}, now + 2)
+    git.commit("refs/heads/main", other, API, now + 3, merges=api)
+    pull = repo.open_pull(OUTSIDER, branched_from=other)
+    assert state(server, pull) == "success"
+    before = pull.head
+    pull.move_head(git.commit(f"refs/pull/{pull.number}/head", before, {}, now + 4, merges=api))  # As `-s ours` does.
+    pull.announce("synchronize", before=before, after=pull.head)
+    assert state(server, pull) == "failure"
+    assert "`python/api/add.py` is deleted" in pull.checks[CHECK].summary
+
+
+def test_a_name_that_is_not_utf8_is_still_within_its_folder(server, repo):
+    assert state(server, repo.open_pull(OUTSIDER, {r'"python/api/\377.py"': "x\n"})) == "failure"
+
+
+def test_a_closed_pull_requests_pass_does_not_serve_the_next_on_its_head(github, server, repo):
+    pull = repo.open_pull(OUTSIDER, API)
+    pull.review("alice")
+    assert state(server, pull) == "success"
+    pull.close()
+    server.settle()
+    stall = github.faults.add(LIST_REVIEWS, delay=FOREVER)
+    second = repo.open_pull(OUTSIDER, same_head_as=pull)
+    await_check(second, CHECK, "in_progress")
+    stall.lift()
+
+
+def test_teams_are_not_asked_about_once_their_rules_are_met(github, server, repo):
+    github.teams["acme/core"] = {}
+    pull = repo.open_pull(OUTSIDER, API)
+    pull.review("alice")
+    pull.review("dave")
+    assert state(server, pull) == "success"
+    assert [call for call in github.log if "team_slug" in call.parameters] == []

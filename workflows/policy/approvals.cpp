@@ -26,13 +26,13 @@ struct Tally {
 Tally count_approvals(const ApprovalRule& rule, const Approvals& approvals, const std::string& author) {
   Tally tally;
   for (const auto& entry : rule.approvers) {
-    bool is_met = false;
+    bool is_given = false;
     for (const auto& [login, teams] : approvals.standing) {
       if (equals_ignoring_case(login, author) || (!equals_ignoring_case(login, entry) && !has(teams, entry))) continue;
-      is_met = true;
+      is_given = true;
       if (!has(tally.approved, login)) tally.approved.push_back(login);
     }
-    if (!is_met || (is_team(entry) && rule.count > 0)) tally.awaited.push_back(entry);
+    if (!is_given || (is_team(entry) && rule.count > 0)) tally.awaited.push_back(entry);
   }
   tally.lacking =
       rule.count == 0 ? std::ssize(tally.awaited) : std::max<std::int64_t>(rule.count - std::ssize(tally.approved), 0);
@@ -88,6 +88,10 @@ std::vector<Demand> find_demands(const Policy& policy, const Causes& causes, con
     demands.push_back(std::move(demand));
   }
   return demands;
+}
+
+bool is_met(const Demand& demand, const Approvals& approvals, const std::string& author) {
+  return count_approvals(*demand.rule, approvals, author).lacking == 0;
 }
 
 Verdict judge_approvals(std::span<const Demand> demands, const Approvals& approvals, const Proposal& pull) {

@@ -25,6 +25,8 @@ struct Approvals {
   std::string problem;             // Markdown: why some teams could not be read.
 };
 
+bool is_met(const Demand& demand, const Approvals& approvals, const std::string& author);
+
 Verdict judge_approvals(std::span<const Demand> demands, const Approvals& approvals, const Proposal& pull);
 
 }  // namespace paddock::workflows

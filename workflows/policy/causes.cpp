@@ -84,7 +84,12 @@ class Search {
   }
 
  private:
-  bool covers(const std::string& path) const { return !path.empty() && (rule_.paths.empty() || paths_.matches(path)); }
+  bool covers(const std::string& path) const {
+    if (path.empty() || rule_.paths.empty()) return !path.empty();
+    // No wildcard matches a byte that is not UTF-8.
+    const bool is_ascii = std::ranges::all_of(path, [](unsigned char byte) { return byte < 0x80; });
+    return is_ascii ? paths_.matches(path) : paths_.matches(printable(path));
+  }
   bool wants(std::string_view kind) const { return rule_.kinds.empty() || std::ranges::count(rule_.kinds, kind) > 0; }
 
   // To the rule's paths, a file that moves in is added, and one that moves out is deleted.
@@ -103,7 +108,21 @@ class Search {
 
   void look_at(const FileChange& file, const Lines& added, const Lines& removed) {
     if (!rule_.matches_lines()) return note([&] { return describe(file); });
-    if (file.is_unread) return note([&] { return markdown::code(file.path()) + " is too large to search"; });
+    // To the rule's paths, all the lines of a file that moves in or out are added or removed.
+    const bool moves =
+        !file.old_path.empty() && !file.new_path.empty() && covers(file.old_path) != covers(file.new_path);
+    const bool moves_in = moves && covers(file.new_path);
+    const bool reads_whole = moves && !(moves_in ? rule_.added : rule_.removed).empty();
+    if (file.is_unread || (reads_whole && !file.moved_texts))
+      return note([&] { return markdown::code(file.path()) + " is too large to search"; });
+    if (!reads_whole) return search_lines(file, added, removed);
+    const auto whole = git::lines_in(moves_in ? file.moved_texts->second : file.moved_texts->first);
+    Lines all;
+    for (const ChangedLine& line : whole) all.push_back(&line);
+    search_lines(file, moves_in ? all : added, moves_in ? removed : all);
+  }
+
+  void search_lines(const FileChange& file, const Lines& added, const Lines& removed) {
     const auto search = [&](const Lines& lines, const AnyOf& wanted, const std::string& path, std::string_view verb) {
       for (const ChangedLine* line : lines) {
         if (!wanted.matches(line->text) || excepted_.matches(line->text)) continue;

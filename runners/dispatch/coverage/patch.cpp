@@ -102,10 +102,10 @@ std::map<std::string, std::string> match_paths(const Strings& reported, const St
 Patch make_patch(const git::Changes& tested, const git::Changes& of_head) {
   static const RE2 no_code{R"(\s*(#.*|//.*|/\*.*|\*(\s.*|/)?|[][(){},;\s]*))", RE2::Latin1};
   std::map<std::string_view, const git::FileChange*> in_head;
-  for (const auto& change : of_head) in_head[change.new_path] = &change;
+  for (const auto& change : of_head) in_head.try_emplace(change.new_path, &change);
   Patch patch;
   for (const auto& change : tested) {
-    if (change.new_path.empty() || change.is_binary) continue;
+    if (change.new_path.empty() || change.is_binary || change.is_only_in_merge) continue;
     // The base may have moved the lines, but they keep their order.
     const auto* own = in_head[change.new_path];
     const auto& shown = own != nullptr && own->added.size() == change.added.size() ? own->added : change.added;
