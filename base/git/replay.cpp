@@ -41,7 +41,13 @@ Result<Landing> Repository::landing_of(const std::string& merged, const std::str
                                        const std::string& old_base) const {
   git_repository* repository = repository_.get();
   TRY_SET(Commit commit, find_commit(repository, merged));
-  if (git_commit_parentcount(commit) > 1) return Landing{{merged}, true};
+  // GitHub also marks a pull request as merged when its commits reach the base in some other way.
+  constexpr std::string_view unclear =
+      "its commits reached the base in a way that does not show which of them are its own";
+  if (git_commit_parentcount(commit) > 1) {
+    if (to_sha(*git_commit_parent_id(commit, 1)) != head) return fail("{}", unclear);
+    return Landing{{merged}, true};
+  }
 
   // GitHub does not say how it merged. A rebase left copies of the head's commits in a row, and a squash left none.
   TRY_SET(const Commit tip, find_commit(repository, head));
@@ -53,6 +59,8 @@ Result<Landing> Repository::landing_of(const std::string& merged, const std::str
     landing.commits.push_back(to_sha(*git_commit_id(commit)));
     TRY_SET(commit, find_commit(repository, to_sha(*git_commit_parent_id(commit, 0))));
   }
+  if (merged == head && to_sha(*git_commit_id(commit)) != old_base && originals.contains(identity_of(commit)))
+    return fail("{}", unclear);
   if (landing.commits.empty()) landing.commits = {merged};
   std::ranges::reverse(landing.commits);
   return landing;

@@ -1,5 +1,7 @@
 #include "bot/policy/picks.hpp"
 
+#include <re2/re2.h>
+
 #include "actions/new_pulls.hpp"
 #include "base/git/replay.hpp"
 #include "base/text/markdown.hpp"
@@ -35,6 +37,12 @@ std::string shell_word(const std::string& text) {
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string{R"('\'')"} : std::string{c};
   return word + "'";
+}
+
+// A title shows no Markdown, and can become a commit's message. There, an invisible space keeps @name from mentioning.
+std::string without_mentions(std::string title) {
+  RE2::GlobalReplace(&title, R"(\B@\b)", "@\u200b");
+  return title;
 }
 
 class Picker {
@@ -136,7 +144,8 @@ class Picker {
     co_return co_await actions::open_pull(
         context_.api, repository_,
         {branch_, base_ref_,
-         pick_.reverts() ? fmt::format("Revert \"{}\"", title) : fmt::format("[{}] {}", base_ref_, title),
+         without_mentions(pick_.reverts() ? fmt::format("Revert \"{}\"", title)
+                                          : fmt::format("[{}] {}", base_ref_, title)),
          workflows::describe_follow_up(config.policy, opening, text_at(original_.json, {"body"}), base_ref_)});
   }
 

@@ -254,3 +254,26 @@ def test_kills_at_random_moments_lose_and_repeat_nothing(server, repo):
     for pull in repo.pulls.values():
         topics = [reply.topic for reply in pull.replies]
         assert len(topics) == len(set(topics))
+
+
+def test_a_title_mentions_nobody(server, repo, change):
+    change.title = "Fix a@b for @admin (@acme/core)"
+    change.merge()
+    server.ask(change, "/revert", WRITER)
+    assert opened(repo)[0].title == 'Revert "Fix a@b for @\u200badmin (@\u200bacme/core)"'
+
+
+@pytest.mark.parametrize("way", ["within another", "as a merge", "after a merge"])
+def test_a_change_that_reached_the_base_in_another_way_is_not_guessed_at(server, repo, change, way):
+    git, now, ref = repo.git, repo.world.clock.now(), f"refs/pull/{change.number}/head"
+    if way == "within another":
+        larger = git.commit("refs/heads/larger", change.head, {"other.txt": "1\n"}, now)
+        tip = git.commit("refs/heads/main", repo.head(), git.changes_between(repo.head(), larger), now, larger)
+    else:
+        change.move_head(git.commit(ref, change.head, {"unrelated.txt": "new\n"}, now, repo.head()))
+        tip = change.push() if way == "after a merge" else change.head
+        change.announce("edited", changes={})
+        git.point("refs/heads/main", tip)
+    change.state, change.merged_as = "closed", tip
+    answer = server.ask(change, f"/cherry-pick {RELEASE}", WRITER).answer
+    assert (opened(repo), "which of them are its own" in answer) == ([], True)
