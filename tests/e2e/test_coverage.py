@@ -63,6 +63,7 @@ def test_shards_are_awaited_and_merged_and_a_rerun_replaces_its_own(tmp_path, se
     [
         (None, "coverage.info"),
         ("", "empty"),
+        (lcov(set(), lines=0), "measure no line"),
         (lcov({1})[:-15], "cut short"),
         (lcov({1}, path="/a/b.cc"), "none of the"),
     ],
@@ -80,6 +81,19 @@ def test_a_shard_that_dies_before_it_reports_fails_the_check(repo, runner):
     jobs = job("test", *steps, strategy={"fail-fast": False, "matrix": {"shard": [1, 2]}})
     pull = repo.open_pull(WRITER, workflow(jobs) | {"src/ops.cc": NEW, "coverage.info": lcov(set(range(9)))})
     assert "`test (2)`: it ended before it reported" in await_check(pull, "Coverage", "failure").summary
+
+
+def test_one_report_does_not_stand_in_for_another_that_is_absent(repo, runner):
+    jobs = workflow(job("test", uses("checkout"), coverage("coverage.info\ncoverage.xml")))
+    pull = repo.open_pull(WRITER, jobs | {"src/ops.cc": NEW, "coverage.info": lcov(set(range(9)))})
+    check = await_check(pull, "Coverage", "success", "failure")
+    assert (check.state, "coverage.xml" in check.summary) == ("failure", True)
+
+
+def test_a_job_that_dies_between_two_reports_fails_the_check(repo, runner):
+    jobs = workflow(job("test", uses("checkout"), coverage(name="C++"), "false", coverage("py.xml", name="Python")))
+    pull = repo.open_pull(WRITER, jobs | {"src/ops.cc": NEW, "coverage.info": lcov(set(range(9)))})
+    assert await_check(pull, "Coverage", "success", "failure").title == "Coverage data is missing"
 
 
 def test_each_name_is_judged_by_itself(repo, runner):

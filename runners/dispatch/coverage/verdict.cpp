@@ -17,8 +17,8 @@ using Marks = std::vector<db::CoverageMark>;
 
 constexpr std::size_t max_listed = 20;
 
-bool has_coverage_step(const workflows::Job& job) {
-  return std::ranges::any_of(job.steps, [](const workflows::Step& step) {
+std::ptrdiff_t count_coverage_steps(const workflows::Job& job) {
+  return std::ranges::count_if(job.steps, [](const workflows::Step& step) {
     if (!equals_ignoring_case(std::string_view{step.uses}.substr(0, 8), "paddock/")) return false;
     const auto action = workflows::parse_action_ref(step.uses);
     return action && action->kind == workflows::ActionRef::Kind::coverage;
@@ -32,7 +32,7 @@ std::vector<const Job*> reporters(db::Database& database, JobTree& tree, const M
     const auto [found, is_new] = keys.try_emplace(workflow);
     for (const auto& job :
          is_new ? std::span{tree.plan().workflow(workflow).jobs} : std::span<const workflows::Job>{}) {
-      if (has_coverage_step(job)) found->second.insert(job.id);
+      if (count_coverage_steps(job) > 0) found->second.insert(job.id);
     }
     return found->second;
   };
@@ -55,24 +55,27 @@ struct Evidence {
   std::vector<db::Id> uploads;
 };
 
-Evidence gather(db::Database& database, const db::Run& run, const std::vector<const Job*>& jobs, const Marks& uploads) {
+Evidence gather(db::Database& database, JobTree& tree, const std::vector<const Job*>& jobs, const Marks& uploads) {
   Evidence evidence;
   for (const Job* job : jobs) {
     if (job->status != Job::Status::done) evidence.awaited.push_back(job->name);
   }
   if (!evidence.awaited.empty()) return evidence;
-  const bool run_has_failed = std::ranges::any_of(db::latest_jobs(database, run.id), &Job::failed);
+  const bool run_has_failed = std::ranges::any_of(db::latest_jobs(database, tree.run().id), &Job::failed);
   for (const Job* job : jobs) {
     const auto gap = [&](const std::string& why) {
       evidence.gaps.push_back(fmt::format("- {}: {}\n", markdown::code(job->name), why));
     };
-    if (std::ranges::count(uploads, job->id, &db::CoverageMark::job) == 0) {
+    const auto reported = std::ranges::count(uploads, job->id, &db::CoverageMark::job);
+    if (reported == 0) {
       // A job or step that its own condition skips owes nothing.
       if (job->failed()) gap("it ended before it reported");
       if (job->conclusion == Job::Conclusion::skipped && (run_has_failed || !job->detail.empty()))
         gap("it did not run");
       continue;
     }
+    if (job->failed() && reported < count_coverage_steps(tree.definition(*job)))
+      gap("it ended before all of its coverage steps had reported");
     for (const auto& upload : uploads) {
       if (upload.member != member_of(*job)) continue;
       if (!upload.complete || !upload.problem.empty())
@@ -165,7 +168,7 @@ bool judge_coverage(db::Database& database, JobTree& tree) {
   const auto jobs = reporters(database, tree, uploads);
   const auto earlier = db::find_coverage(database, run.id);
   if (jobs.empty() && !earlier) return false;
-  Evidence evidence = gather(database, run, jobs, uploads);
+  Evidence evidence = gather(database, tree, jobs, uploads);
   db::CoverageVerdict verdict{.run = run.id,
                               .basis = dump_json({evidence.awaited.size(), evidence.gaps, evidence.uploads})};
   if (earlier && earlier->basis == verdict.basis) return false;
@@ -200,9 +203,9 @@ bool lacks_coverage(db::Database& database, JobTree& tree, const Job& job) {
   const auto is_good = [](const db::CoverageMark& upload) { return upload.complete && upload.problem.empty(); };
   Marks own = db::uploads_of(database, job.run);
   std::erase_if(own, [&](const auto& upload) { return upload.job != job.id; });
-  return own.empty() ? has_coverage_step(tree.definition(job))
-                     : !std::ranges::all_of(own, is_good) || db::lost_a_worker(database, job.id) ||
-                           std::ranges::any_of(reports_of(database, job.id), &SuiteReport::was_cut_short);
+  if (std::ssize(own) < count_coverage_steps(tree.definition(job))) return true;
+  return !own.empty() && (!std::ranges::all_of(own, is_good) || db::lost_a_worker(database, job.id) ||
+                          std::ranges::any_of(reports_of(database, job.id), &SuiteReport::was_cut_short));
 }
 
 std::optional<Check> coverage_check_of(db::Database& database, const db::Run& run) {

@@ -11,12 +11,18 @@ constexpr std::size_t max_report_bytes = std::size_t{2} << 30;
 Result<protocol::CoveredFiles> read_reports(const Invocation& step, protocol::AddCoverage& request) {
   TRY_SET(request.min_patch, step.decimal("min-patch", 0, {0, 100}));
   TRY_SET(const auto reports, find_files(step.job.workspace, step.text("files")));
+  // One report must not hide that another is absent.
+  for (const auto& pattern : split(step.text("files"), "\n")) {
+    if (!pattern.starts_with('!') && !pattern.starts_with('#')) TRY(find_files(step.job.workspace, pattern));
+  }
   protocol::CoveredFiles files;
   for (const fs::path& report : reports) {
     TRY_SET(const std::string text, read_file(report, max_report_bytes));
     if (const auto read = read_coverage_report(text, step.job.workspace, files); !read)
       return fail("{}: {}", report.lexically_proximate(step.job.workspace).string(), read.error().message);
   }
+  if (std::ranges::all_of(files, [](const auto& file) { return file.second.empty(); }))
+    return fail("the reports measure no line");
   return files;
 }
 
