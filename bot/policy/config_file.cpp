@@ -81,7 +81,9 @@ workflows::Verdict judge_default_config(const ConfigFile& file) {
   if (file.mistakes.empty())
     return {true, "config.yml is valid", "The default branch's `.paddock/config.yml` has no mistakes.\n"};
   return broken("config.yml on the default branch is broken",
-                "Policy checks fail until the file is mended there, and are then judged again by themselves.", file);
+                "Policy checks fail until the file is mended there, and are then judged again by themselves. A pull "
+                "request that mends it and changes nothing else passes with an administrator's approval.",
+                file);
 }
 
 }  // namespace paddock::bot

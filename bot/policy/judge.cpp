@@ -7,6 +7,7 @@
 #include "bot/policy/approvals.hpp"
 #include "bot/policy/checks.hpp"
 #include "bot/policy/config_file.hpp"
+#include "bot/policy/mending.hpp"
 #include "runners/dispatch/policy_checks.hpp"
 
 namespace paddock::bot {
@@ -53,9 +54,7 @@ class Judge {
 
   Task<Result<>> judge() {
     if (const auto read = co_await read_inputs(); !read) {
-      for (const PolicyCheck& check : db::policy_checks_of(database_, key_)) {
-        if (check.state != PolicyCheck::State::dropped) fail_closed(check, read.error());
-      }
+      for (const auto name : workflows::policy_checks) fail_unread(name, read.error());
       co_return read;
     }
     if (!pull_.open) {
@@ -63,14 +62,17 @@ class Judge {
       co_return Result<>{};
     }
     recall();
-    database_.transaction([&] {
-      welcome();
-      check_template();
-      if (config_.policy.approval_rules.empty()) leave_out(approval_check, "approvals");
-    });
-    if (!config_.policy.approval_rules.empty()) suspend(approval_check);
+    const bool is_broken = !config_.mistakes.empty();
+    if (!is_broken) {
+      database_.transaction([&] {
+        welcome();
+        check_template();
+      });
+    }
+    if (is_broken) suspend(template_check);
+    is_broken || !config_.policy.approval_rules.empty() ? suspend(approval_check) : drop(approval_check);
     const auto config = co_await check_config();
-    const auto approvals = config_.policy.approval_rules.empty() ? Result<>{} : co_await check_approvals();
+    const auto approvals = co_await (is_broken ? check_without_rules() : check_approvals());
 
     judgement_.fingerprint = config && approvals ? fingerprint_of(pull_.json) : "";
     judgement_.judged_at = now();
@@ -128,13 +130,31 @@ class Judge {
     database_.transaction([&] { record_check(context_, std::move(check)); });
   }
 
-  // A result for another base must not stand while the diff is fetched.
+  // The stored check may be of an earlier head or base, whose waivers must not cover this one, and the head may show
+  // the result of another pull request.
+  void fail_unread(std::string_view name, const Error& error) {
+    auto check = db::find_policy_check(database_, key_, name);
+    if (check && check->state == PolicyCheck::State::dropped) return;
+    const auto head = db::find_head(database_, key_.repository, key_.pull);
+    if (head && (check ? check->sha != head->sha || check->base_ref != head->base_ref : is_posted(head->sha, name))) {
+      check = PolicyCheck{key_.repository, key_.pull, std::string{name}, head->sha, head->base_ref};
+      check->has_leave = false;  // Which is not known, so it must not overrule another pull request.
+    }
+    if (check) fail_closed(std::move(*check), error);
+  }
+
+  bool is_posted(const std::string& sha, std::string_view name) const {
+    return db::find_posted_check(database_, key_.repository, sha, name).has_value();
+  }
+
+  // A result for another base or pull request must not stand while the diff is fetched.
   void suspend(std::string_view name) {
     const auto shown = db::find_policy_check(database_, key_, name);
-    if (!shown || shown->sha != pull_.head_sha || shown->base_ref == pull_.base_ref) return;
+    const bool is_of_head = shown && shown->sha == pull_.head_sha;
+    if (is_of_head ? shown->base_ref == pull_.base_ref : !is_posted(pull_.head_sha, name)) return;
     PolicyCheck check = blank(name);
     check.title = "Reading the diff";
-    check.summary = "The base has changed.\n";
+    check.summary = "The earlier result on this commit was for another base or pull request.\n";
     database_.transaction([&] { record_check(context_, std::move(check)); });
   }
 
@@ -149,9 +169,8 @@ class Judge {
     database_.transaction([&] { record_check(context_, std::move(check)); });
   }
 
-  // For a check that the policy does not have. A broken file fails those that it had, or seems to have.
-  void leave_out(std::string_view name, std::string_view key) {
-    if (config_.mistakes.empty()) return drop(name);
+  // A broken file fails the checks that it had, or seems to have.
+  void fail_if_wanted(std::string_view name, std::string_view key) {
     const auto shown = db::find_policy_check(database_, key_, name);
     const bool is_mentioned =
         RE2::PartialMatch(std::string{without_bom(config_.text.value_or(""))}, fmt::format(R"((?m)^["']?{}\b)", key));
@@ -160,7 +179,7 @@ class Judge {
   }
 
   void welcome() {
-    if (!config_.mistakes.empty() || !db::was_seen(database_, opening_key(key_))) return;
+    if (!db::was_seen(database_, opening_key(key_))) return;
     const bool is_due = db::note_first_sight(database_, "welcomed " + pull_lane(key_.repository, key_.pull));
     if (is_due && !config_.policy.welcome.empty() && text_at(pull_.json, {"user", "type"}) != "Bot")
       context_.outbox.set_comment(key_, "welcome", config_.policy.welcome);
@@ -170,9 +189,8 @@ class Judge {
     const std::string topic = "template";
     const bool has_comment = context_.outbox.has_comment(key_, topic);
     if (config_.policy.template_rules.empty()) {
-      if (has_comment && config_.mistakes.empty())
-        context_.outbox.set_comment(key_, topic, "✅ This repository no longer checks descriptions.\n");
-      return leave_out(template_check, "template");
+      if (has_comment) context_.outbox.set_comment(key_, topic, "✅ This repository no longer checks descriptions.\n");
+      return drop(template_check);
     }
     const Verdict verdict = workflows::judge_template(config_.policy, proposal_);
     record(template_check, verdict);
@@ -218,7 +236,27 @@ class Judge {
     co_return workflows::judge_approvals(demands, approvals, proposal_);
   }
 
+  // The file is broken, so only a pull request that mends it can pass.
+  Task<Result<>> check_without_rules() {
+    Result<std::optional<Verdict>> mending = std::nullopt;
+    if (json_at(findings_, {"own_config", "passed"}) == true)
+      mending = co_await judge_mending(context_, event_.repository, pull_, is_one_of_many());
+    judgement_.read_reviews = mending && *mending;
+    for (const auto& [name, key] : {std::pair{template_check, "template"}, {approval_check, "approvals"}}) {
+      if (!mending) {
+        fail_closed(blank(name), mending.error());
+      } else if (*mending) {
+        record(name, **mending);
+      } else {
+        fail_if_wanted(name, key);
+      }
+    }
+    if (!mending) co_return std::unexpected(mending.error());
+    co_return Result<>{};
+  }
+
   Task<Result<>> check_approvals() {
+    if (config_.policy.approval_rules.empty()) co_return Result<>{};
     const auto verdict = co_await weigh_approvals();
     if (!verdict) {
       fail_closed(blank(approval_check), verdict.error());

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.scenery import CONFIG, OUTSIDER, STRANGER, WRITER
+from harness.scenery import CONFIG, OUTSIDER, STRANGER, WRITER, job, workflow
 from harness.waiting import await_check, await_check_on, eventually
 from standin.calls import CREATE_COMMENT, GET_CONTENT, GET_PULL, UPDATE_COMMENT
 from standin.faults import FOREVER, bad_gateway
@@ -241,3 +241,47 @@ def test_without_a_policy_edits_labels_and_reviews_cost_nothing(github, server, 
     pull.review("admin")
     server.settle()
     assert (github.log[before:], repo.git_requests, pull.checks, pull.replies) == ([], [], {}, [])
+
+
+@pytest.mark.usefixtures("policy")
+def test_a_new_head_that_cannot_be_judged_says_so(github, server, repo):
+    pull = repo.open_pull(WRITER, body=GOOD)
+    server.settle()
+    github.faults.add(GET_CONTENT, refusal=bad_gateway(), times=FOREVER)
+    pull.push()
+    assert await_check(pull, TEMPLATE, "in_progress", "failure").title == "Cannot be judged"
+
+
+def test_an_administrators_approval_lets_a_broken_file_be_mended(server, repo):
+    def states(pull):
+        server.settle()
+        return {pull.checks[name].state for name in (TEMPLATE, APPROVAL)}
+
+    repo.roles["ada"] = "admin"
+    repo.push({CONFIG: BROKEN})
+    repo.push({"v.txt": "1\n"}, branch="release")
+    mending = repo.open_pull("ada", {CONFIG: POLICY})
+    mending.review("ada")
+    mending.review(WRITER)
+    assert states(mending) == {"failure"}
+    assert "An administrator must approve" in mending.checks[APPROVAL].title
+    mending.review("admin")
+    assert (states(mending), mending.checks[CONFIG_CHECK].state) == ({"success"}, "success")
+    mending.push({CONFIG: POLICY + "trust: everyone\n"})
+    assert states(mending) == {"failure"}
+
+    for other in [
+        repo.open_pull(WRITER, {CONFIG: POLICY, "kernel.cc": "more\n"}),
+        repo.open_pull(WRITER, {CONFIG: BROKEN + "\n"}),
+        repo.open_pull(WRITER, {CONFIG: POLICY}, base="release"),
+    ]:
+        other.review("admin")
+        assert states(other) == {"failure"}
+
+
+@pytest.mark.usefixtures("policy", "runner")
+def test_the_check_paddock_is_about_the_run_alone(repo):
+    repo.push(workflow(job("test", "true")))
+    pull = repo.open_pull(WRITER)
+    await_check(pull, TEMPLATE, "failure")
+    await_check(pull, "Paddock", "success")

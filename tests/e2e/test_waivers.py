@@ -3,6 +3,9 @@
 import pytest
 
 from harness.scenery import CONFIG, OUTSIDER, WRITER
+from harness.waiting import await_check
+from standin.calls import GET_CONTENT
+from standin.faults import FOREVER, bad_gateway
 
 TEMPLATE, APPROVAL = "PR template", "Check approval"
 RULES = "template: [{heading: Description}]\napprovals: [{name: All, approvers: [bob]}]\n"
@@ -113,3 +116,11 @@ def test_a_job_in_github_actions_cannot_be_waived(server, pull):
     assert "GitHub Actions cannot waive a job, so this does nothing for `test`" in comment.answer
     pull.label("skip-ci: test", "alice")
     assert (states(server, pull), pull.label_names) == (("failure", "success"), ["skip-ci: test"])
+
+
+def test_a_waiver_does_not_follow_to_a_new_base_that_cannot_be_judged(github, server, repo, pull):
+    repo.push({"v.txt": "1\n"}, branch="release")
+    server.ask(pull, "/skip-ci all", "alice")
+    github.faults.add(GET_CONTENT, refusal=bad_gateway(), times=FOREVER)
+    pull.change_base("release")
+    await_check(pull, APPROVAL, "in_progress", "failure")
