@@ -15,6 +15,7 @@ using State = ReportedJob::State;
 
 constexpr std::size_t max_annotated_jobs = 5;  // Each costs a call.
 constexpr std::size_t max_command_bytes = 300;
+constexpr Duration time_for_lag = 20s;
 
 std::string page_of(const Context& context, const db::Repository& repository) {
   return fmt::format("{}/{}", context.api.app().git_url, repository.full_name);
@@ -96,6 +97,11 @@ State state_of(const actions::WorkflowJob& job) {
   return job.conclusion == "cancelled" ? State::cancelled : State::failed;
 }
 
+bool hides_its_failure(const actions::WorkflowRun& run) {
+  return !run.superseded && run.conclusion == "failure" &&
+         std::ranges::none_of(run.jobs, &actions::WorkflowJob::failed);
+}
+
 void add_actions_run(const actions::WorkflowRun& run, const std::string& page, std::vector<ReportedJob>& jobs) {
   const std::string url = fmt::format("{}/actions/runs/{}", page, run.id);
   if (run.awaits_approval()) {
@@ -108,6 +114,12 @@ void add_actions_run(const actions::WorkflowRun& run, const std::string& page, s
                            .remark = "as GitHub Actions could not start it",
                            .can_rerun = false});
   }
+  if (hides_its_failure(run))
+    jobs.push_back({.name = run.name,
+                    .state = State::failed,
+                    .attempt = run.attempt,
+                    .url = url,
+                    .remark = "in a job that GitHub Actions does not list"});
   for (const auto& job : run.jobs) {
     std::string remark = job.completed ? "in GitHub Actions" : "Queued or running in GitHub Actions.";
     if (job.conclusion == "timed_out") remark += ", out of time";
@@ -189,6 +201,8 @@ Task<Result<std::vector<ReportedJob>>> read_actions_jobs(Context& context, db::R
   pull.head_sha = report.sha;
   actions::RunReader reader{context.api, context.database, repository};
   CO_TRY_SET(const auto runs, co_await reader.read(pull));
+  if (std::ranges::any_of(runs, hides_its_failure) && now() - report.changed_at < time_for_lag)
+    co_return fail_for_now("GitHub does not list a failed run's jobs yet");
   std::vector<ReportedJob> jobs;
   for (const auto& run : runs) {
     if (!run.superseded) add_actions_run(run, page_of(context, repository), jobs);

@@ -97,7 +97,11 @@ Strings next_steps(const ReportFacts& facts) {
   if (std::ranges::any_of(facts.jobs, is_open_to_rerun)) {
     steps.emplace_back("- Push a fix, or comment `/re-run` to run what failed again.\n");
   } else if (lacks_coverage(facts)) {
-    steps.emplace_back("- Push tests for the lines that are not covered.\n");
+    // Where data is missing, no line is known to be missed.
+    steps.emplace_back(
+        facts.coverage->annotations.empty()
+            ? "- Push a fix for the missing coverage data, or use the Re-run button of the check `Coverage`.\n"
+            : "- Push tests for the lines that are not covered.\n");
   } else if (facts.held_reruns.empty() && std::ranges::any_of(facts.jobs, &ReportedJob::has_failed)) {
     steps.emplace_back("- Push a fix: what failed cannot run again as it is.\n");
   }

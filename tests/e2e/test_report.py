@@ -126,3 +126,16 @@ def test_200_jobs_with_10000_failures_take_few_edits_and_fit(github, server, rep
     assert "more, which the checks show" in report
     assert not re.search("`|@all", prose(report))
     assert sum(call.writes_report for call in github.log) <= 7
+
+
+@pytest.mark.timeout(120)
+def test_a_failed_run_is_no_pass_even_if_github_lists_no_failed_job(pull):
+    pull.add_run("CI", {"docs": "success"}, verdict="failure")
+    eventually(lambda: pull.reports, "the report", 90)
+    assert "in a job that GitHub Actions does not list" in await_report(pull, "1 job did not pass")
+
+
+def test_missing_coverage_data_is_not_blamed_on_missing_tests(repo, runner):
+    step = uses("paddock/coverage@v1", files="absent.info") | {"continue-on-error": True}
+    report = await_report(repo.open_pull(WRITER, workflow(job("test", step))), "Coverage did not pass")
+    assert ("Push a fix for the missing coverage data" in report, "Push tests" in report) == (True, False)
