@@ -12,6 +12,7 @@
 #include "app/operator/command_line.hpp"
 #include "base/system/memory.hpp"
 #include "base/system/process.hpp"
+#include "runners/host/containers/keeper.hpp"
 #include "runners/host/worker/control.hpp"
 
 namespace paddock::app {
@@ -110,6 +111,7 @@ int main(int count, char** arguments) try {
   if (first == host::worker_argument || first == host::sandboxed_worker_argument) {
     app::leave(host::run_worker(first == host::sandboxed_worker_argument));
   }
+  if (const auto code = containers::run_own_process({arguments, static_cast<std::size_t>(count)})) app::leave(*code);
   spdlog::set_default_logger(spdlog::stderr_logger_mt("paddock"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
   spdlog::cfg::helpers::load_levels(environment_variable("PADDOCK_LOG"));

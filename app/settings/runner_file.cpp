@@ -4,6 +4,7 @@
 #include <boost/asio/ip/host_name.hpp>
 #include <thread>
 
+#include "app/settings/containers.hpp"
 #include "app/settings/reader.hpp"
 #include "base/async/task.hpp"
 #include "runners/host/uplink.hpp"
@@ -122,9 +123,10 @@ void read_server(SettingsReader& reader, const Node* root, RunnerSettings& setti
 
 Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   SettingsReader reader{std::move(source)};
-  const Node* root = reader.mapping(
-      reader.root(), {"server", "token-file", "ca-file", "name", "group", "labels", "work", "slots", "sandbox", "forks",
-                      "devices", "default-cards", "health", "folders", "silence-seconds", "min-free-gb", "log-format"});
+  const Node* root =
+      reader.mapping(reader.root(), {"server", "token-file", "ca-file", "name", "group", "labels", "work", "slots",
+                                     "sandbox", "forks", "devices", "default-cards", "health", "folders",
+                                     "silence-seconds", "min-free-gb", "log-format", "containers"});
   RunnerSettings settings;
   host::Settings& host = settings.host;
   host.home = reader.folder();
@@ -150,6 +152,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   read_default_cards(reader, child(root, "default-cards"), host);
   read_health(reader, child(root, "health"), host.health);
   read_folders(reader, child(root, "folders"), host);
+  host.containers = read_containers(reader, child(root, "containers"));
   host.silence_limit = reader.seconds(child(root, "silence-seconds"), host.silence_limit);
   if (const auto least = reader.number(child(root, "min-free-gb"), 0, 1e6))
     host.min_free_bytes = static_cast<std::uintmax_t>(*least * (1 << 30));

@@ -6,6 +6,7 @@
 
 #include "base/crypto.hpp"
 #include "base/text/unicode.hpp"
+#include "runners/host/containers/keeper.hpp"
 #include "runners/host/machine.hpp"
 
 namespace paddock::host {
@@ -22,6 +23,7 @@ Result<std::unique_ptr<Agent>> Agent::create(Services services) {
   services.settings.private_folders.push_back(services.settings.work);
   if (std::error_code none; !fs::is_empty(services.settings.work / "jobs", none) && !none)
     kill_leftovers(services.settings.work / "jobs");
+  containers::clear_leftovers(services.settings.work);
   if (const auto cleared = remove_tree(services.settings.work / "jobs"); !cleared) {
     spdlog::warn("{}", cleared.error().message);
   }

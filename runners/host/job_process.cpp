@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/async/socket_channel.hpp"
+#include "runners/host/containers/requests.hpp"
 #include "runners/host/machine.hpp"
 #include "runners/host/worker/control.hpp"
 
@@ -61,6 +62,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
   deadline_ = Clock::now() + Duration{static_cast<std::int64_t>(job.timeout_minutes * 60'000)} + time_to_wind_up;
   CO_TRY_SET(const pid_t process, start(cards, job.fork));
   repository_id_ = text_at(job.contexts, {"github", "repository_id"});
+  keeper_.expect(services_.settings, folder_, cards, job.fork, text_at(job.contexts, {"github", "repository"}));
   static const std::string processor = processor_model();
   const Settings& settings = services_.settings;
   job.seat = {settings.silence_limit.count(),
@@ -76,6 +78,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
 
   control_->close();
   server_.hang_up();
+  keeper_.let_go();
   // A process that the worker was not allowed to kill may hold the log open.
   deadline_ = Clock::now() + 10s;
   deadline_changed_.notify();
@@ -86,6 +89,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
   const int code = co_await run_on(services_.workers, as_task([process] { return wait_for_exit(process); }));
   // No sooner, or it would also kill the process that is clearing up after the worker.
   if (!finish) co_await run_on(services_.workers, as_task([this] { kill_leftovers(folder_.root); }));
+  co_await keeper_.await_end(services_.workers);
   while (calls_under_way_ > 0) co_await call_answered_.wait();
   if (!log_error_.empty()) co_return fail("{}", log_error_);
   if (!finish) co_return fail("the job's worker ended with code {} and no result", code);
@@ -130,6 +134,9 @@ Task<> JobProcess::answer(protocol::Call call) {
   try {
     if (call.operation == protocol::GetCommit::operation) {
       answer = co_await get_commit(std::move(call.arguments));
+    } else if (call.operation == containers::FindKeeper::operation) {
+      const auto socket = keeper_.find();
+      answer = socket ? protocol::Answer{.result = *socket} : protocol::Answer{.error = socket.error().message};
     } else {
       answer = co_await server_.call(std::move(call));
     }
@@ -175,6 +182,7 @@ Task<bool> JobProcess::kill_if_stuck(pid_t process) {
     const auto left = std::chrono::ceil<Duration>(deadline_ - Clock::now());
     if (left <= 0ms) {
       output_.close();
+      keeper_.let_go();
       co_return ::kill(-process, SIGKILL) == 0;
     }
     co_await deadline_changed_.wait_for(left);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/async/channel.hpp"
+#include "runners/host/containers/keeper.hpp"
 #include "runners/host/mirrors.hpp"
 #include "runners/host/sandbox.hpp"
 
@@ -44,6 +45,7 @@ class JobProcess {
   std::function<void()> on_output_;
   asio::posix::stream_descriptor output_;
   ChannelPtr control_;
+  containers::KeeperProcess keeper_;
   File log_;
   std::int64_t log_size_ = 0;
   std::string log_error_;

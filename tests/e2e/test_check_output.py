@@ -87,10 +87,10 @@ def test_called_skipped_and_tolerated_jobs_show_as_on_github(server, repo):
 
 
 def test_a_refused_workflow_fails_the_summary_by_name_and_starts_nothing(server, repo, gates):
-    jobs = job("early", gates.step("early")) + job("late", "true", needs="early", container="debian")
+    jobs = job("early", gates.step("early")) + job("late", "true", needs="early", environment="live")
     check = await_check(repo.open_pull(WRITER, workflow(jobs)), "Paddock", "failure")
     server.settle()
-    assert ("container" in check.summary + check.text, gates.starts("early")) == (True, 0)
+    assert ("environment" in check.summary + check.text, gates.starts("early")) == (True, 0)
 
 
 @pytest.mark.usefixtures("runner")

@@ -48,6 +48,23 @@ void read_scripts(WorkflowReader& reader, const Node& runs, Action& action) {
   action.main = read_script(reader, reader.required(&runs, "main", "main: index.js"));
   action.pre = read_script(reader, runs.find("pre"));
   action.post = read_script(reader, runs.find("post"));
+}
+
+void read_docker(WorkflowReader& reader, const Node& runs, Action& action) {
+  reader.mapping(
+      &runs, {"using", "image", "entrypoint", "args", "env", "pre-entrypoint", "pre-if", "post-entrypoint", "post-if"});
+  action.image = read_script(reader, reader.required(&runs, "image", "image: Dockerfile"));
+  action.main = reader.text(runs.find("entrypoint"), places::fixed);
+  action.pre = reader.text(runs.find("pre-entrypoint"), places::fixed);
+  action.post = reader.text(runs.find("post-entrypoint"), places::fixed);
+  action.env = reader.variables(runs.find("env"), places::action);
+  if (const Node* arguments = runs.find("args"); arguments != nullptr && arguments->kind != Node::Kind::null) {
+    action.arguments.emplace();
+    for (const Node* item : reader.list(arguments)) action.arguments->push_back(reader.text(item, places::action));
+  }
+}
+
+void read_conditions(WorkflowReader& reader, const Node& runs, Action& action) {
   if (auto given = reader.condition(runs.find("pre-if"), places::step_if); !given.empty())
     action.pre_if = std::move(given);
   if (auto given = reader.condition(runs.find("post-if"), places::step_if); !given.empty())
@@ -61,7 +78,8 @@ Action read_action(WorkflowReader& reader) {
   const Node* written = reader.required(runs, "using", "using: composite");
   const auto kind = reader.choice(written, {"composite", "node12", "node16", "node20", "node24", "docker"});
   if (kind == "docker") {
-    reader.refuse(*written, "Docker actions", "call docker in a run step");
+    read_docker(reader, *runs, action);
+    read_conditions(reader, *runs, action);
   } else if (kind == "composite") {
     reader.mapping(runs, {"using", "steps"});
     action.composite = true;
@@ -70,6 +88,7 @@ Action read_action(WorkflowReader& reader) {
   } else if (kind) {
     action.node_version = std::stoi(kind->substr(std::string_view{"node"}.size()));
     read_scripts(reader, *runs, action);
+    read_conditions(reader, *runs, action);
   }
   return action;
 }

@@ -89,6 +89,7 @@ void read_own_work(WorkflowReader& reader, const Node& node, const RunDefaults& 
   job.steps = read_steps(reader, reader.required(&node, "steps", "steps: [{run: make test}]"),
                          read_defaults(reader, node.find("defaults"), places::job_defaults, defaults));
   job.continue_on_error = reader.flag(node.find("continue-on-error"), places::job);
+  job.containers = read_containers(reader, node);
   refuse_job_features(reader, node);
 }
 

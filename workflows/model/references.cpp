@@ -72,7 +72,11 @@ std::expected<ActionRef, BadActionRef> read_action_ref(std::string_view uses) {
                                                     {"paddock/results/", Kind::results},
                                                     {"paddock/coverage/", Kind::coverage},
                                                     {"paddock/benchmark/", Kind::benchmark}};
-  if (uses.starts_with("docker://")) return refused("call docker in a run step");
+  if (constexpr std::string_view scheme = "docker://"; uses.starts_with(scheme)) {
+    if (uses == scheme || uses.contains(' ') || std::ranges::any_of(uses, is_control))
+      return std::unexpected(BadActionRef{true, "write it like docker://alpine:3"});
+    return ActionRef{.kind = Kind::image, .ref = std::string{uses}};
+  }
   const auto parts = split_reference(uses);
   if (!parts) return std::unexpected(BadActionRef{true, "write owner/repository@ref or ./folder"});
   if (parts->path == ".." || parts->path.starts_with("../"))

@@ -39,7 +39,14 @@ Concurrency read_concurrency(WorkflowReader& reader, const yaml::Node* node, con
 RunDefaults read_run_settings(WorkflowReader& reader, const yaml::Node* node, const Place& place,
                               const RunDefaults& outer);
 
-// Containers, environments and the like are checked as GitHub would, and then refused.
+// A job's `container` and `services`, as Job::containers holds them.
+Json read_containers(WorkflowReader& reader, const yaml::Node& job);
+
+inline bool is_empty(const yaml::Node* node) {
+  return node == nullptr || node->kind == yaml::Node::Kind::null || (node->text.empty() && node->items.empty());
+}
+
+// Environments and the like are checked as GitHub would, and then refused.
 void refuse_job_features(WorkflowReader& reader, const yaml::Node& job);
 
 }  // namespace paddock::workflows

@@ -47,7 +47,10 @@ Result<Timings> measure(const Invocation& step, const Strings& only) {
 
   const std::string script = named.empty() ? script_for(step.text("run")) : "shift\n" + step.text("run");
   StepResult ignored;
-  TRY(step.job.run_program({"bash", "-eo", "pipefail", "-c", script, "bash", report}, folder, extra, ignored));
+  TRY(step.job.run_program(find_program("bash", step.job.search_path())
+                               ? Strings{"bash", "-eo", "pipefail", "-c", script, "bash", report}
+                               : Strings{"sh", "-ec", script, "sh", report},
+                           folder, extra, ignored));
   TRY_SET(const std::string text, read_file(report, max_report_bytes));
   const auto timings = read_benchmark_report(text);
   if (!timings)

@@ -45,6 +45,7 @@ Builtin find_builtin(workflows::ActionRef::Kind kind) {
     case Kind::coverage: return report_coverage;
     case Kind::benchmark: return run_benchmarks;
     case Kind::local:
+    case Kind::image:
     case Kind::remote: break;
   }
   return nullptr;

@@ -43,7 +43,9 @@ std::string shell_words(const Strings& words) {
 }
 
 Launch Command::launch(const Strings& arguments, Environment environment) const {
-  return {.arguments = shell_call(run, arguments), .environment = std::move(environment), .folder = folder};
+  Strings call = shell_call(run, arguments);
+  if (!find_program(call.front(), environment["PATH"])) call.front() = "sh";  // Small images have no bash.
+  return {.arguments = std::move(call), .environment = std::move(environment), .folder = folder};
 }
 
 std::string Command::line(const Strings& arguments) const {

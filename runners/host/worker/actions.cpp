@@ -23,6 +23,8 @@ Result<fs::path> fetch_action(JobState& job, const workflows::ActionRef& ref) {
 }  // namespace
 
 Result<LoadedAction> load_action(JobState& job, const workflows::ActionRef& ref) {
+  if (ref.kind == workflows::ActionRef::Kind::image)
+    return LoadedAction{.ref = {.kind = ref.kind}, .definition = {.image = ref.ref}};
   const bool is_local = ref.kind == workflows::ActionRef::Kind::local;
   TRY_SET(const fs::path root, is_local ? job.workspace : fetch_action(job, ref));
   LoadedAction action{.ref = ref, .folder = ref.path.empty() ? root : input_path(root, ref.path)};
@@ -40,7 +42,9 @@ Result<LoadedAction> load_action(JobState& job, const workflows::ActionRef& ref)
 
 void warn_of_inputs(Log& log, const LoadedAction& action, const Json& with) {
   const auto& known = action.definition.inputs;
+  if (action.ref.kind == workflows::ActionRef::Kind::image) return;
   for (const auto& given : with.items()) {
+    if (!action.definition.image.empty() && (given.key() == "args" || given.key() == "entrypoint")) continue;
     const auto input =
         std::ranges::find_if(known, [&](const auto& one) { return equals_ignoring_case(one.name, given.key()); });
     if (input == known.end()) {
@@ -61,13 +65,7 @@ Result<Json> action_inputs(JobState& job, const LoadedAction& action, const Json
   return inputs;
 }
 
-Result<> run_javascript(JobState& job, const LoadedAction& action, const std::string& script, const Json& inputs,
-                        StepResult& result) {
-  const auto node = find_program("node", job.search_path());
-  if (!node) {
-    return fail("this is a JavaScript action, and the runner has no `node` in its PATH; install Node {} or later there",
-                action.definition.node_version);
-  }
+Environment action_variables(const LoadedAction& action, const Json& inputs, const StepResult& result) {
   Environment variables{{"GITHUB_ACTION_REPOSITORY", action.ref.repository}, {"GITHUB_ACTION_REF", action.ref.ref}};
   for (const auto& [name, value] : inputs.items()) {
     std::string variable = "INPUT_" + ascii_upper(name);
@@ -75,7 +73,19 @@ Result<> run_javascript(JobState& job, const LoadedAction& action, const std::st
     variables[variable] = workflows::to_text(value);
   }
   for (const auto& [name, value] : result.state.items()) variables["STATE_" + name] = workflows::to_text(value);
-  return job.run_program({*node, action.folder / script}, job.workspace, variables, result);
+  return variables;
+}
+
+Result<> run_javascript(JobState& job, const LoadedAction& action, const std::string& script, const Json& inputs,
+                        StepResult& result) {
+  Strings command = job.container ? job.container->node : Strings{};
+  if (const auto node = find_program("node", job.search_path()); node && command.empty()) command = {*node};
+  if (command.empty()) {
+    return fail("this is a JavaScript action, and the runner has no `node` in its PATH; install Node {} or later there",
+                action.definition.node_version);
+  }
+  command.push_back(action.folder / script);
+  return job.run_program(std::move(command), job.workspace, action_variables(action, inputs, result), result);
 }
 
 }  // namespace paddock::host

@@ -21,6 +21,9 @@ void warn_of_inputs(Log& log, const LoadedAction& action, const Json& with);
 // `with`, and the defaults of what it leaves out.
 Result<Json> action_inputs(JobState& job, const LoadedAction& action, const Json& with);
 
+// INPUT_*, STATE_* and the action's own name.
+Environment action_variables(const LoadedAction& action, const Json& inputs, const StepResult& result);
+
 // Runs one of a JavaScript action's scripts with the host's Node. `result` brings the state that earlier ones saved.
 Result<> run_javascript(JobState& job, const LoadedAction& action, const std::string& script, const Json& inputs,
                         StepResult& result);

@@ -12,5 +12,7 @@ inline constexpr int control_descriptor = 3;
 
 // The worker's main function.
 int run_worker(bool in_sandbox);
+// The first process of any container: it becomes the program that the file describes, or the job's second worker.
+int run_in_container(const char* program_file);
 
 }  // namespace paddock::host

@@ -136,7 +136,14 @@ void JobState::add_git_credentials(Environment& variables) {
 }
 
 Environment JobState::environment() {
-  Environment variables = inherited_;
+  Environment variables = own_variables();
+  variables.insert(inherited_.begin(), inherited_.end());
+  variables["PATH"] = search_path();
+  return variables;
+}
+
+Environment JobState::own_variables() {
+  Environment variables;
   variables["CI"] = "true";
   add_git_credentials(variables);
   const Json& visible = scope().contexts;
@@ -150,7 +157,6 @@ Environment JobState::environment() {
     }
   }
   variables["GITHUB_ACTIONS"] = "true";
-  variables["PATH"] = search_path();
   return variables;
 }
 

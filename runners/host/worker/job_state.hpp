@@ -31,6 +31,12 @@ struct Frame {
   std::string action_ref;
 };
 
+// What a worker in a job's container is told of it.
+struct JobContainer {
+  Json context;  // The `job` context.
+  Strings node;  // The command for the host's Node, if it is lent.
+};
+
 // What a job's steps share: contexts, variables, folders and the means to run a program.
 class JobState {
  public:
@@ -54,6 +60,7 @@ class JobState {
   // Gives the work's processes empty files for GITHUB_OUTPUT and the like, and reads them afterwards.
   Result<> with_command_files(StepResult& result, const std::function<Result<>()>& work);
   Environment environment();
+  Environment own_variables();  // Without what this process inherited: for another container.
   std::string search_path();
   Supervisor& supervisor() { return supervisor_; }
 
@@ -70,6 +77,7 @@ class JobState {
   Json contexts;
   const fs::path temp;
   const fs::path workspace;
+  std::optional<JobContainer> container;  // The one that this worker runs in.
   Frame frame;
   Json env = Json::object();  // The workflow's, the job's and GITHUB_ENV's.
   workflows::Status status;

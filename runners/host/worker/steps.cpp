@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runners/host/builtin/builtin.hpp"
+#include "runners/host/worker/containers.hpp"
 #include "runners/host/worker/shell.hpp"
 #include "workflows/expression/coercion.hpp"
 
@@ -60,6 +61,12 @@ void Steps::run(std::span<const Step> steps) {
     const Scoped frame{job_.frame, post.frame};
     run_step(post.step, post.work);
   }
+}
+
+bool Steps::prepare(std::string name, const std::function<Result<>()>& work) {
+  run_step({.name = std::move(name)}, [&](StepResult&) { return work(); });
+  stop_if_due();
+  return job_.status.success;
 }
 
 void Steps::fail_job(const std::string& error) {
@@ -179,7 +186,8 @@ Result<> Steps::run_script(const Step& step, StepResult& result) {
   TRY_SET(const std::string shell, interpolate(step.shell, scope));
   TRY_SET(const std::string folder, interpolate(step.working_directory, scope));
   const fs::path stem = job_.temp / fmt::format("step-{}", ++scripts_);
-  TRY_SET(Strings command, prepare_script(shell, script, stem, job_.search_path()));
+  TRY_SET(Strings command,
+          prepare_script(shell.empty() && job_.container ? "sh" : shell, script, stem, job_.search_path()));
   return job_.run_program(std::move(command), job_.workspace / folder, {}, result);
 }
 
@@ -230,7 +238,8 @@ Result<> Steps::run_phase(const Step& step, const LoadedAction& action, const st
   TRY_SET(const Json inputs, action_inputs(job_, action, with));
   const auto run = [this, action, inputs, place](const std::string& file, StepResult& outcome) {
     outcome.state = saved_state_.try_emplace(place, Json::object()).first->second;
-    auto ran = run_javascript(job_, action, file, inputs, outcome);
+    auto ran = action.definition.image.empty() ? run_javascript(job_, action, file, inputs, outcome)
+                                               : run_docker_action(job_, action, file, inputs, place, outcome);
     saved_state_[place] = outcome.state;
     return ran;
   };

@@ -16,6 +16,9 @@ class Steps {
 
   void run(std::span<const workflows::Step> steps);
 
+  // A step of Paddock's own, before the others. False if it failed or the job was stopped.
+  bool prepare(std::string name, const std::function<Result<>()>& work);
+
   // Logs a failure, and makes it the job's.
   void fail_job(const std::string& error);
   bool timed_out() const { return timed_out_; }

@@ -81,12 +81,7 @@ Result<> Supervisor::run(Launch launch, Clock::time_point deadline) {
     const auto silent_at = outcome && silence_limit_ > 0ms ? last_output_ + silence_limit_ : deadline;
     if (Clock::now() >= std::min(deadline, silent_at) || (outcome && cancelled_ != was_cancelled)) {
       ::kill(-process, outcome ? SIGTERM : SIGKILL);
-      if (outcome) {
-        outcome = cancelled_ != was_cancelled ? fail("the job was cancelled")
-                  : Clock::now() >= deadline  ? fail("it ran out of time")
-                                              : fail("it printed nothing for {}, the runner's silence-seconds",
-                                                     format_duration(silence_limit_));
-      }
+      if (outcome) outcome = why_stopped(was_cancelled, deadline);
       deadline = Clock::now() + time_to_stop;
     } else {
       wait_until(std::min(deadline, silent_at));
@@ -96,6 +91,25 @@ Result<> Supervisor::run(Launch launch, Clock::time_point deadline) {
   copy_output();
   if (outcome && exit_code(status) != 0) return fail("exit code {}", exit_code(status));
   return outcome;
+}
+
+Result<> Supervisor::await_readable(const File& source, Clock::time_point deadline, bool limit_silence) {
+  const bool was_cancelled = cancelled_;
+  last_output_ = Clock::now();
+  for (pollfd ready{source.descriptor(), POLLIN}; ::poll(&ready, 1, 0) <= 0;) {
+    const auto silent_at = limit_silence && silence_limit_ > 0ms ? last_output_ + silence_limit_ : deadline;
+    if (cancelled_ != was_cancelled || Clock::now() >= std::min(deadline, silent_at))
+      return why_stopped(was_cancelled, deadline);
+    wait_until(std::min(deadline, silent_at), {ready});
+  }
+  copy_output();
+  return {};
+}
+
+Result<> Supervisor::why_stopped(bool was_cancelled, Clock::time_point deadline) const {
+  if (cancelled_ != was_cancelled) return fail("the job was cancelled");
+  if (Clock::now() >= deadline) return fail("it ran out of time");
+  return fail("it printed nothing for {}, the runner's silence-seconds", format_duration(silence_limit_));
 }
 
 void Supervisor::end_job() {

@@ -37,10 +37,15 @@ class Supervisor {
   void wait_until(Clock::time_point time, std::vector<pollfd> sources = {});
   bool has_heard_cancel() const { return cancelled_; }
 
+  // For work that another process does, writing to steps_output(). It fails as run() does.
+  Result<> await_readable(const File& source, Clock::time_point deadline, bool limit_silence);
+  int steps_output() const { return steps_output_.descriptor(); }
+
   // Ends what the steps left running, and logs its last words.
   void end_job();
 
  private:
+  Result<> why_stopped(bool was_cancelled, Clock::time_point deadline) const;
   void read_control();
   void copy_output();
 

@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
+
+#include "runners/host/worker/containers.hpp"
 #include "runners/host/worker/control.hpp"
 #include "runners/host/worker/steps.hpp"
 
@@ -12,7 +15,8 @@ namespace {
 constexpr std::size_t max_output_bytes = 1 << 20;
 
 Result<> set_up(JobState& job, const protocol::Assign& assignment) {
-  const Json written{assignment.workflow_env, assignment.job_env, assignment.outputs, assignment.steps};
+  const Json written{assignment.workflow_env, assignment.job_env, assignment.outputs, assignment.steps,
+                     assignment.containers};
   TRY(job.get_credentials(protocol::mentions_token(dump_json(written))));
   for (const Json* variables : {&assignment.workflow_env, &assignment.job_env}) {
     TRY_SET(const Json values, job.evaluate_variables(*variables));
@@ -34,18 +38,34 @@ Result<> collect_outputs(JobState& job, const Json& written, protocol::Finish& f
   return {};
 }
 
-protocol::Finish run_job(protocol::Assign assignment, Supervisor& supervisor, Log& log) {
+// Null if a worker in the job's container has run the job, and sent the result.
+std::optional<protocol::Finish> run_job(protocol::Assign assignment, const std::optional<JobContainer>& container,
+                                        Supervisor& supervisor, Log& log) {
+  const bool starts_containers = !container && !assignment.containers.is_null();
   supervisor.limit_silence(Duration{assignment.seat.silence_milliseconds});
-  JobState job{std::move(assignment.contexts), assignment.git_needs_token, assignment.seat, supervisor, log};
+  JobState job{starts_containers ? assignment.contexts : std::move(assignment.contexts), assignment.git_needs_token,
+               assignment.seat, supervisor, log};
+  job.container = container;
+  if (container) job.contexts["job"] = container->context;
   Steps steps{job, assignment.timeout_minutes};
   protocol::Finish finish;
   auto state = set_up(job, assignment);
-  if (state) {
+  std::optional<File> link;
+  const auto start = [&]() -> Result<> {
+    TRY_SET(link, start_containers(job, assignment.containers));
+    return {};
+  };
+  const bool is_ready = state && (!starts_containers || steps.prepare("Start containers", start));
+  if (is_ready && link) {
+    state = hand_over(job, *link, assignment);
+    if (state) return std::nullopt;
+  } else if (is_ready) {
     steps.run(assignment.steps);
     state = collect_outputs(job, assignment.outputs, finish);
   }
   if (!state) steps.fail_job(state.error().message);
   supervisor.end_job();
+  log_services(job);
   finish.succeeded = job.status.success;
   finish.timed_out = steps.timed_out();
   finish.detail = log.masked(steps.first_failure());
@@ -82,6 +102,16 @@ int clear_up_after(pid_t worker) {
   return code;
 }
 
+int become_program(Strings arguments) {
+  std::vector<char*> pointers;
+  for (auto& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  std::signal(SIGPIPE, SIG_DFL);
+  ::execvp(pointers.front(), pointers.data());
+  fmt::print(stderr, "{}\n", system_failure("start " + arguments.front()).error().message);
+  return 127;
+}
+
 }  // namespace
 
 int run_worker(bool in_sandbox) {
@@ -93,8 +123,21 @@ int run_worker(bool in_sandbox) {
   }
   if (const pid_t worker = in_sandbox ? 0 : ::fork(); worker > 0) return clear_up_after(worker);
   Supervisor supervisor{log};
-  supervisor.send(run_job(supervisor.await_assignment(), supervisor, log));
+  if (const auto finish = run_job(supervisor.await_assignment(), std::nullopt, supervisor, log))
+    supervisor.send(*finish);
   return 0;
+}
+
+int run_in_container(const char* program_file) {
+  auto program = parse_json(read_file(program_file).value()).value().get<containers::Program>();
+  for (const auto& [name, value] : program.environment) ::setenv(name.c_str(), value.c_str(), 1);
+  if (!program.arguments.empty()) return become_program(std::move(program.arguments));
+  return take_over(program, [](protocol::Assign assignment, const JobContainer& container) {
+    const File output{::dup(STDOUT_FILENO)};
+    Log log{[&](std::string_view bytes) { std::ignore = output.write(bytes); }};
+    Supervisor supervisor{log};
+    supervisor.send(run_job(std::move(assignment), container, supervisor, log).value());
+  });
 }
 
 }  // namespace paddock::host

@@ -49,11 +49,10 @@ def test_a_local_action_is_read_when_its_step_starts(project):
 
 @pytest.mark.parametrize(
     ("action", "culprit"),
-    [("./absent", "absent"), ("./broken", "action.yml"), ("./loop", "loop"), ("./boxed", "docker")],
+    [("./absent", "absent"), ("./broken", "action.yml"), ("./loop", "loop")],
 )
 def test_an_action_that_cannot_run_fails_its_step_and_says_why(project, action, culprit):
     project.write(composite("loop", uses("./loop")) | {"broken/action.yml": "runs: [unclosed"})
-    project.write({"boxed/action.yml": "{name: a, description: b, runs: {using: docker, image: Dockerfile}}"})
     result = project.run_steps(CHECKOUT, say("before"), uses(action), say("after"))
     assert (result.conclusion, result.said()) == ("failure", ["before"])
     assert culprit in result.log.partition("[test] = before")[2].lower()

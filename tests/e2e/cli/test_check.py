@@ -44,11 +44,11 @@ def test_a_mistake_has_position_caret_and_hint(project):
 
 
 def test_warnings_alone_pass(project):
-    project.write({CI: GOOD.replace("push", "release") + "    container: debian\n", CONFIG: "welcome: Hello\n"})
+    project.write({CI: GOOD.replace("push", "release") + "    environment: live\n", CONFIG: "welcome: Hello\n"})
     assert project.paddock("check").returncode == 0
     assert findings(project) == [
         f'{CI}:1:5: warning: the event "release" starts nothing on Paddock',
-        f'{CI}:7:16: warning: Paddock does not support "container"',
+        f'{CI}:7:18: warning: Paddock does not support "environment"',
     ]
 
 

@@ -128,7 +128,7 @@ def test_on_is_one_key_and_a_bare_3_10_is_a_number(project, key):
     assert list(project.result("run").jobs) == ["test (3.1)", "test (3.20)"]
 
 
-@pytest.mark.parametrize("keys", [{"container": "debian"}, {"services": {"db": {"image": "postgres"}}}])
+@pytest.mark.parametrize("keys", [{"environment": "live"}, {"snapshot": "image"}])
 def test_what_paddock_does_not_do_is_refused_by_name_before_any_job_starts(project, tmp_path, keys):
     result = project.run_jobs(job("early", f"touch {tmp_path}/started") + job("late", "true", needs="early", **keys))
     assert (result.status, (tmp_path / "started").exists()) == (1, False)

@@ -22,7 +22,7 @@ TEST(ActionRef, TellsKindsApart) {
     EXPECT_EQ(action.kind, c.kind) << c.uses;
     EXPECT_EQ(fmt::format("{}|{}|{}", action.repository, action.path, action.ref), c.parts);
   }
-  for (const char* bad : {"", "o/r", "o@v1", "o/r@", "../r@v1", "o/r@-x", "o/r/a/../..@v1", "./../a", "docker://a",
+  for (const char* bad : {"", "o/r", "o@v1", "o/r@", "../r@v1", "o/r@-x", "o/r/a/../..@v1", "./../a", "docker://",
                           "actions/upload-artifact/merge@v4"}) {
     EXPECT_FALSE(parse_action_ref(bad)) << bad;
   }
@@ -65,7 +65,7 @@ TEST(Action, NamesWhatIsWrong) {
     const char* want;
   } cases[] = {
       {"name: x", R"("runs" is missing)"},
-      {"runs: {using: docker, image: Dockerfile}", "does not support Docker actions"},
+      {"runs: {using: docker}", "image"},
       {"runs: {using: node20}", R"("main" is missing)"},
       {"runs: {using: composite, steps: [run: x]}", R"("shell" is missing)"},
       {"runs: {using: composite, steps: [{run: '${{ secrets.A }}', shell: sh}]}", R"(no context named "secrets")"},

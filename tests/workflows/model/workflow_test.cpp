@@ -121,9 +121,7 @@ TEST(Workflow, NamesValidSyntaxThatCannotRun) {
   const struct {
     std::string text;
     const char* want;
-  } cases[] = {{with_job("container: debian"), "\"container\""},
-               {with_job("services: {db: {image: redis}}"), "\"services\""},
-               {with_job("concurrency: {group: g, queue: max}"), "\"queue\""},
+  } cases[] = {{with_job("concurrency: {group: g, queue: max}"), "\"queue\""},
                {with_job("environment: live"), "\"environment\""},
                {with_job("permissions: {id-token: write}"), "id-token"},
                {with_job("if: success('b')"), "arguments to success()"},
@@ -131,7 +129,6 @@ TEST(Workflow, NamesValidSyntaxThatCannotRun) {
                {with_step("uses: paddock/deploy@v1"), "paddock/deploy@v1"},
                {with_step("uses: actions/checkout@v4, with: {lfs: true}"), "\"lfs\""},
                {with_step("run: x, background: true"), "\"background\""},
-               {with_step("uses: 'docker://alpine'"), "docker://alpine"},
                {with_events("{schedule: [{cron: 0 3 * * *, timezone: Asia/Shanghai}]}"), "timezone"}};
   for (const auto& c : cases) {
     const auto workflow = parse_workflow({"w.yml", c.text});

@@ -46,7 +46,7 @@ TEST(Catalog, ChecksACallAgainstItsCallee) {
   EXPECT_THAT(verdict({caller({1}), leaf("push")}), HasSubstr("is not reusable"));
   EXPECT_THAT(verdict({caller({1})}), HasSubstr("there is no workflow"));
   EXPECT_THAT(verdict({caller({1}), caller({0})}), HasSubstr("call each other"));
-  EXPECT_THAT(verdict({caller({1}), leaf("workflow_call", "container: x")}),
+  EXPECT_THAT(verdict({caller({1}), leaf("workflow_call", "environment: x")}),
               HasSubstr("error: Paddock does not support"));
 }
 
