@@ -57,7 +57,7 @@ Result<Blob> blob_of(git_repository* repository, const git_diff_file& file) {
 
 bool is_too_large(git_odb* objects, const git_diff_file& file) {
   std::size_t size = 0;
-  git_object_t type{};
+  git_object_t type = GIT_OBJECT_INVALID;
   return file.mode != 0 && file.mode != GIT_FILEMODE_COMMIT &&
          git_odb_read_header(&size, &type, objects, &file.id) == 0 && size > max_file_bytes;
 }
