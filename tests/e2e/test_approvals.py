@@ -236,3 +236,7 @@ def test_teams_are_not_asked_about_once_their_rules_are_met(github, server, repo
     pull.review("dave")
     assert state(server, pull) == "success"
     assert [call for call in github.log if "team_slug" in call.parameters] == []
+
+
+def test_an_emoji_before_an_answer_does_not_hide_it(server, repo):
+    assert state(server, repo.open_pull(OUTSIDER, body="## Precision\n:warning: Yes")) == "failure"

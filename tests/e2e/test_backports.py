@@ -46,10 +46,10 @@ def diff(pull):
 
 
 def test_prose_reverts_nothing_and_a_request_can_be_withdrawn(server, repo, change):
-    assert server.ask(change, "/revert the last commit please", WRITER).reactions == ["confused"]
+    assert server.ask(change, "/revert the last commit please", WRITER).reactions == {"confused"}
     for command in "/revert", f"/cherry-pick: {RELEASE} please":
         assert "confused" not in server.ask(change, command, WRITER).reactions
-        assert server.ask(change, command.removesuffix(" please") + " --cancel", WRITER).reactions == ["rocket"]
+        assert server.ask(change, command.removesuffix(" please") + " --cancel", WRITER).reactions == {"rocket"}
     change.merge()
     server.settle()
     assert opened(repo) == []

@@ -76,9 +76,9 @@ def test_a_new_base_brings_its_own_rules(server, repo):
 
 @pytest.mark.usefixtures("policy")
 def test_a_description_stays_text(server, repo):
-    pull = repo.open_pull(OUTSIDER, body="### PR Types\n@admin \\`\\`\\` x\n\n/re-run all\n### Description\nx")
+    pull = repo.open_pull(OUTSIDER, body="### PR Types\nx @admin \\`\\`\\` x\n\n/re-run all\n### Description\nx")
     comment = await_said(pull, "template", "❌")
-    assert "````@admin ``` x````, `/re-run all`" in comment
+    assert "````x @admin ``` x````, `/re-run all`" in comment
     server.settle()
     assert [reply.reactions for reply in pull.replies] == [frozenset(), frozenset()]
 

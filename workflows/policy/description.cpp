@@ -190,9 +190,18 @@ Strings values_in(const Strings& lines) {
   return values;
 }
 
+std::string undecorated(std::string value) {
+  static const RE2 decoration{R"(^(:\w+:|[^\pL\pN])+|\s*\(.*\)$)"};
+  RE2::GlobalReplace(&value, decoration, "");
+  return value;
+}
+
 bool gives_answer(const Strings& lines, const Strings& answers) {
   const Strings wanted = values_in(answers);
-  return std::ranges::any_of(values_in(lines), [&](const std::string& value) {
+  // What the template takes for an answer must count as that answer here too.
+  Strings values = values_in(lines);
+  for (const auto& value : values_in(lines)) values.push_back(undecorated(value));
+  return std::ranges::any_of(values, [&](const std::string& value) {
     const std::string words = join(alphanumeric_words(value), " ") + " ";
     return std::ranges::any_of(wanted, [&](const std::string& answer) {
       const std::string start = join(alphanumeric_words(answer), " ");

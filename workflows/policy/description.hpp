@@ -29,6 +29,9 @@ class Description {
 std::string heading_key(std::string_view heading);
 // The values between commas and line ends, in the form in which they are compared.
 Strings values_in(const Strings& lines);
+
+// A value without an emoji before it, or a remark after it.
+std::string undecorated(std::string value);
 // Whether one of the lines' values is, or starts with, one of the answers: "Yes, slightly" is a yes.
 bool gives_answer(const Strings& lines, const Strings& answers);
 

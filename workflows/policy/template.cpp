@@ -40,13 +40,6 @@ Strings answers_in(const Section& section) {
   return lines;
 }
 
-// Without an emoji before it, or a remark after it.
-std::string undecorated(std::string value) {
-  static const RE2 decoration{R"(^(:\w+:|[^\pL\pN])+|\s*\(.*\)$)"};
-  RE2::GlobalReplace(&value, decoration, "");
-  return value;
-}
-
 std::string unknown_values(const TemplateRule& rule, const Section& section) {
   const Strings allowed = values_in(rule.values);
   Strings unknown = values_in(answers_in(section));
