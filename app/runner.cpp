@@ -2,6 +2,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/thread_pool.hpp>
 
+#include "app/cluster_runner.hpp"
 #include "app/commands.hpp"
 #include "app/exit.hpp"
 #include "app/settings/reader.hpp"
@@ -14,7 +15,7 @@ namespace paddock::app {
 namespace {
 
 Task<> work_until_refused(host::Agent& agent, net::Client& client, host::Uplink uplink) {
-  leave(complain(co_await host::keep_serving(agent, client, std::move(uplink))));
+  leave(complain(co_await host::keep_serving(std::bind_front(&host::Agent::serve, &agent), client, std::move(uplink))));
 }
 
 Task<> notify_when_idle(host::Agent& agent, Signal& done) {
@@ -39,6 +40,7 @@ Result<> start(const fs::path& config) {
   TRY_SET(SourceFile source, read_source(config));
   TRY_SET(const RunnerSettings settings, parse_runner_file(std::move(source), RunnerUse::daemon));
   use_log_format(settings.log_format);
+  if (settings.cluster) return run_cluster_runner(settings);
   asio::io_context loop{1};
   asio::thread_pool workers{2};
   net::Client client{loop.get_executor(), settings.ca_file};

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import approvals
+import clusters
 import coverage_report
 import fleet
 import large_files
@@ -28,6 +29,7 @@ PARTS: dict[str, Part] = {
     "pages": lambda folder, options: pages.report(folder, options.samples or 5, options.scale),
     "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
     "coverage": lambda folder, options: coverage_report.report(folder, options.samples or 3),
+    "clusters": lambda folder, options: clusters.report(folder, options.samples or 5),
 }
 
 
@@ -37,7 +39,8 @@ def main() -> int:
         "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log; "
         "fleet: assigning cards, with many runners and jobs; tests: paddock/test beside pytest-xdist; "
         "pages: the API and remote commands, with much stored; approvals: approval rules on a large pull request; "
-        "coverage: a large lcov file"
+        "coverage: a large lcov file; "
+        "clusters: starting and watching jobs on Slurm and Kubernetes"
     )
     parser.add_argument("--part", choices=PARTS, action="append", help=f"{about_parts} (default: all)")
     about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, else 5)"

@@ -4,6 +4,7 @@
 
 #include "db/formats/api.hpp"
 #include "db/formats/cases.hpp"
+#include "db/formats/clusters.hpp"
 #include "db/formats/core.hpp"
 #include "db/formats/measures.hpp"
 #include "db/formats/policy.hpp"
@@ -15,8 +16,9 @@ namespace paddock::db {
 
 // The rows' structs describe the columns. Times are milliseconds since 1970.
 std::span<const std::string_view> migrations() {
-  static constexpr std::array scripts{formats::core,     formats::runners, formats::cases, formats::policy,
-                                      formats::measures, formats::report,  formats::api,   formats::upkeep};
+  static constexpr std::array scripts{formats::core,   formats::runners,  formats::cases,
+                                      formats::policy, formats::measures, formats::report,
+                                      formats::api,    formats::upkeep,   formats::clusters};
   return scripts;
 }
 

@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "app/api/tokens.hpp"
+#include "app/cluster_runner.hpp"
 #include "app/command_line/areas.hpp"
 #include "app/exit.hpp"
 
@@ -20,9 +21,13 @@ void add_daemons(CLI::App& line, Chosen& chosen) {
   on_choice(server, chosen, [config] { return serve(*config); });
 
   auto* runner = line.add_subcommand("runner", "Run the daemon on a hardware host");
-  add_config(runner, *config, "The runner file")->required();
+  auto* file = add_config(runner, *config, "The runner file");
+  auto* one_job = runner->add_flag("--one-job", "What a cluster's runner starts on a node")->excludes(file);
   runner->footer(examples({"paddock runner --config runner.yml"}));
-  on_choice(runner, chosen, [config] { return run_runner(*config); });
+  on_choice(runner, chosen, [config, file, one_job] {
+    if (*one_job) return run_one_job_runner();
+    return *file ? run_runner(*config) : complain({"--config is required"});
+  });
 }
 
 void add_secrets(CLI::App& line, Chosen& chosen) {

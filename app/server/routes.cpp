@@ -31,7 +31,7 @@ Response connect_runner(Routes& routes, const net::Request& request) {
   if (const auto admitted = dispatch::admit(routes.context.database, knock, routes.runner_token); !admitted)
     return text_response(admitted.error().status, admitted.error().message);
   return {.websocket = [&routes, knock](ChannelPtr channel) {
-    spawn(routes.context.api.loop(), routes.fleet.serve(std::move(channel), knock.credential));
+    spawn(routes.context.api.loop(), routes.fleet.serve(std::move(channel), knock.credential, knock.is_for_one_job()));
   }};
 }
 

@@ -60,7 +60,8 @@ Result<> start(const fs::path& config) {
   dispatch::Fleet fleet{loop, *database, logs, runs, calls, {.lease = settings.lease}};
   dispatch::Waits waits{loop, *database, runs, fleet.scheduler(), {settings.bot.wait, settings.unmatched_limit}};
   const auto explain_wait = [&](const db::Run& run, const db::Job& job) {
-    return waits.explain({job.runs_on, run.fork});
+    const auto word = fleet.word_from_cluster(job.id);
+    return word ? *word : waits.explain({job.runs_on, run.fork});
   };
   checks.explain_waits_with(explain_wait);
   bot::Context context{*database, api, outbox, mirrors, runs, origin, inbox, workers.get_executor(), settings.bot};

@@ -4,6 +4,7 @@
 #include <boost/asio/ip/host_name.hpp>
 #include <thread>
 
+#include "app/settings/cluster_section.hpp"
 #include "app/settings/containers.hpp"
 #include "app/settings/reader.hpp"
 #include "base/async/task.hpp"
@@ -92,8 +93,10 @@ void read_folders(SettingsReader& reader, const Node* node, host::Settings& host
     const Node* name = item->is_scalar() ? item : reader.required(fields, "path", "path: /var/cache/ccache");
     if (!reader.string(name)) continue;
     std::error_code missing;
-    const fs::path path = fs::canonical(reader.path(name), missing);
-    if (missing || !fs::is_directory(path)) {
+    const bool is_on_nodes = !host.offer.engine.empty();
+    const fs::path path =
+        is_on_nodes ? fs::weakly_canonical(reader.path(name), missing) : fs::canonical(reader.path(name), missing);
+    if (missing || (!is_on_nodes && !fs::is_directory(path))) {
       reader.error(*name, "there is no such folder", "make it first; relative paths start at this file's folder");
     } else if (path == "/" || is_within(path, fs::weakly_canonical(host.work)) ||
                std::ranges::count(host.private_folders, path) > 0) {
@@ -126,7 +129,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   const Node* root =
       reader.mapping(reader.root(), {"server", "token-file", "ca-file", "name", "group", "labels", "work", "slots",
                                      "sandbox", "forks", "devices", "default-cards", "health", "folders",
-                                     "silence-seconds", "min-free-gb", "log-format", "containers"});
+                                     "silence-seconds", "min-free-gb", "log-format", "containers", "cluster"});
   RunnerSettings settings;
   host::Settings& host = settings.host;
   host.home = reader.folder();
@@ -143,7 +146,10 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   protocol::Offer& offer = host.offer;
   offer.name = reader.string(child(root, "name")).value_or(asio::ip::host_name());
   offer.group = reader.string(child(root, "group")).value_or("");
-  const Node* devices = child(root, "devices");
+  settings.cluster = read_cluster(reader, root, offer);
+  if (settings.cluster && use == RunnerUse::local_run)
+    reader.error(*child(root, "cluster"), "a local run cannot use a cluster", "give it a runner file without one");
+  const Node* devices = settings.cluster ? nullptr : child(root, "devices");
   host.finds_cards = devices == nullptr || (devices->is_scalar() && equals_ignoring_case(devices->text, "auto"));
   if (!host.finds_cards) offer.cards = read_devices(reader, devices);
   offer.labels = read_labels(reader, child(root, "labels"), host);

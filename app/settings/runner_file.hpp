@@ -2,7 +2,7 @@
 
 #include "base/system/log_format.hpp"
 #include "base/text/diagnostic.hpp"
-#include "runners/host/settings.hpp"
+#include "runners/host/cluster/engine.hpp"
 
 namespace paddock::app {
 
@@ -12,6 +12,7 @@ struct RunnerSettings {
   fs::path ca_file;
   LogFormat log_format = LogFormat::text;
   host::Settings host;
+  std::optional<cluster::ClusterSettings> cluster;
 };
 
 // A local run has no use for the server and its token.

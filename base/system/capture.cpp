@@ -64,7 +64,7 @@ Result<Captured> capture(Launch launch, Duration limit) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   TRY_SET(auto pipe, make_pipe());
   auto& [reading, writing] = pipe;
-  launch.descriptors = {writing.descriptor(), writing.descriptor()};
+  launch.descriptors.insert(launch.descriptors.begin(), 2, writing.descriptor());  // Any others follow, from 3.
   TRY_SET(const pid_t process, start_process(launch));
   writing = File{};
 

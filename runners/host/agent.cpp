@@ -8,6 +8,7 @@
 #include "base/text/unicode.hpp"
 #include "runners/host/containers/keeper.hpp"
 #include "runners/host/machine.hpp"
+#include "runners/host/uplink.hpp"
 
 namespace paddock::host {
 namespace {
@@ -153,7 +154,8 @@ Task<> Agent::say_goodbye() {
 
 void Agent::handle(protocol::Message message) {
   if (const auto* beat = std::get_if<protocol::Pulse>(&message)) {
-    if (beat->lease_milliseconds > 0) spawn(services_.loop, pulse(channel_, Duration{beat->lease_milliseconds}));
+    if (beat->lease_milliseconds > 0)
+      spawn(services_.loop, keep_alive(channel_, channel_, Duration{beat->lease_milliseconds}, heard_at_));
   } else if (auto* assignment = std::get_if<protocol::Assign>(&message)) {
     begin(std::move(*assignment));
   } else if (auto* answer = std::get_if<protocol::Answer>(&message)) {
@@ -231,15 +233,6 @@ void Agent::deliver(const std::string& lease) {
     channel_->send(encode(protocol::Log{lease, offset, std::move(bytes)}));
   }
   if (job.finish && !std::exchange(job.finish_sent, true)) channel_->send(encode(*job.finish));
-}
-
-// A link that has died in silence is given up while the lease still leaves time to dial again.
-Task<> Agent::pulse(ChannelPtr channel, Duration lease) {
-  while (channel_ == channel) {
-    if (std::chrono::steady_clock::now() - heard_at_ > lease * 0.6) co_return channel->close();
-    channel->send(encode(protocol::Pulse{}));
-    co_await sleep_for(lease / 4);
-  }
 }
 
 Task<> Agent::clean_up(fs::path folder) {

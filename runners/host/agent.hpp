@@ -53,7 +53,6 @@ class Agent {
   void begin(protocol::Assign assignment);
   Task<> run(protocol::Assign assignment, std::vector<devices::Device> cards);
   void deliver(const std::string& lease);
-  Task<> pulse(ChannelPtr channel, Duration lease);
   Task<> clean_up(fs::path folder);
 
   Services services_;

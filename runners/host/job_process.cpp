@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/async/socket_channel.hpp"
+#include "runners/host/cluster/allocation.hpp"
 #include "runners/host/containers/requests.hpp"
 #include "runners/host/machine.hpp"
 #include "runners/host/worker/control.hpp"
@@ -36,12 +37,16 @@ JobProcess::JobProcess(const Services& services, Mirrors& mirrors, JobFolder fol
       call_answered_(services.loop) {}
 
 Task<protocol::Finish> JobProcess::run(protocol::Assign job, std::vector<devices::Device> cards) {
+  const auto& allocation = services_.settings.allocation;
+  if (allocation) cards = cluster::devices_of(*allocation);
   Result<protocol::Finish> finish;
   try {
     finish = co_await supervise(std::move(job), cards);
   } catch (const std::exception& error) {
     finish = fail("{}", error.what());
   }
+  // An engine that ends a job signals all its processes, and a step may die of that before our own signal comes.
+  if (allocation && !cancelled_ && (!finish || !finish->succeeded)) co_await sleep_for(500ms);
   gave_result_ = finish.has_value();
   co_return finish ? *finish : protocol::Finish{.detail = "On the runner: " + finish.error().message};
 }
@@ -68,6 +73,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
   job.seat = {settings.silence_limit.count(),
               std::max(static_cast<int>(std::thread::hardware_concurrency()) / settings.offer.slots, 1),
               cards.empty() ? processor : cards.front().model};
+  if (settings.allocation && settings.allocation->cores > 0) job.seat.cores = settings.allocation->cores;
   job.lease.clear();  // The job has no use for it.
   job.contexts["runner"] = {{"name", services_.settings.offer.name},
                             {"temp", (folder_.writable() / "_work/_temp").string()}};

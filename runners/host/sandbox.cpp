@@ -134,6 +134,9 @@ Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::sp
   launch.arguments.push_back(argument);
   launch.environment[job_variable] = folder.root;
   devices::select(cards, settings.offer.sandboxed, launch.environment);
+  if (settings.allocation) {
+    for (const auto& [name, value] : settings.allocation->variables) launch.environment[name] = value;
+  }
   return launch;
 }
 

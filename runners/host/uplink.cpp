@@ -35,7 +35,16 @@ net::Request knock_of(const Uplink& uplink) {
                       {protocol::release_header, PADDOCK_VERSION}}};
 }
 
-Task<Error> keep_serving(Agent& agent, net::Client& client, Uplink uplink) {
+Task<> keep_alive(const ChannelPtr& current, ChannelPtr channel, Duration lease,
+                  const std::chrono::steady_clock::time_point& heard_at) {
+  while (current == channel) {
+    if (std::chrono::steady_clock::now() - heard_at > lease * 0.6) co_return channel->close();
+    channel->send(encode(protocol::Pulse{}));
+    co_await sleep_for(lease / 4);
+  }
+}
+
+Task<Error> keep_serving(Serve serve, net::Client& client, Uplink uplink) {
   const std::string& server = uplink.server;
   const net::Request request = knock_of(uplink);
   for (int failures = 0;; ++failures) {
@@ -44,7 +53,7 @@ Task<Error> keep_serving(Agent& agent, net::Client& client, Uplink uplink) {
     if (channel) {
       spdlog::info("connected to {}", server);
       failures = 0;
-      error = co_await agent.serve(*channel);
+      error = co_await serve(*channel);
     } else {
       error = channel.error();
     }

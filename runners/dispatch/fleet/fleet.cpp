@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "db/runners.hpp"
+#include "runners/dispatch/fleet/clusters.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -24,7 +25,8 @@ Fleet::Fleet(const Executor& loop, db::Database& database, const db::Logs& logs,
       runs_(runs),
       calls_(calls),
       options_(std::move(options)),
-      changed_(loop) {
+      changed_(loop),
+      clusters_(std::make_shared<Clusters>(*this)) {
   // The change may yet be rolled back, so the row is read again afterwards.
   runs_.observe([this](const Job& job) {
     if (job.is_call || job.status == Job::Status::waiting) return;
@@ -56,7 +58,9 @@ void Fleet::notice_holds() {
   auto holds = db::all_holds(database_);
   if (holds == holds_) return;
   holds_ = std::move(holds);
-  for (const auto& [runner, session] : sessions_) scheduler_.set_host(runner, with_holds(session->offer, holds_), true);
+  for (const auto& [runner, session] : sessions_) {
+    if (runner >= 0) scheduler_.set_host(runner, with_holds(session->offer, holds_), true);
+  }
   changed_.notify();
 }
 
@@ -86,8 +90,9 @@ Task<> Fleet::schedule() {
 // Brings the scheduler, and any runner that must stop the job, into line with its row.
 void Fleet::follow(db::Id id) {
   const auto job = db::find_queued_job(database_, id);
+  const bool is_in_cluster = clusters_->follow(id);
   changed_jobs_.erase(id);
-  if (!job || !job->is_queued) {
+  if (!job || !job->is_queued || is_in_cluster) {
     scheduler_.remove(id);
     if (!job || !job->stopping) return;
     const Job row = db::find_job(database_, id).value();
@@ -107,8 +112,10 @@ void Fleet::assign(const Scheduler::Grant& grant) {
   Session& session = *sessions_.at(grant.host);
   const Ticket ticket = ticket_for(db::find_queued_job(database_, grant.job).value());
   try {
-    if (auto assignment =
-            runs_.assign(grant.job, {session.runner, session.offer.name, session.instance, grant.cards})) {
+    if (!session.offer.engine.empty()) {
+      clusters_->submit(session, ticket, grant.cards);
+    } else if (auto assignment =
+                   runs_.assign(grant.job, {session.runner, session.offer.name, session.instance, grant.cards})) {
       scheduler_.hold(grant.host, assignment->lease, grant.cards, &ticket);
       session.held[assignment->lease] = grant.job;
       session.send(std::move(*assignment));
@@ -161,6 +168,7 @@ Task<> Fleet::enforce_leases() {
     offline_since_[runner] = Time{};
   }
 
+  clusters_->take_back_from_absent();
   for (auto job = absent_since_.begin(); job != absent_since_.end();) {
     const bool is_lost = is_overdue(job->second);
     if (is_lost) runs_.take_back(job->first, {"Its runner stopped answering.", true});

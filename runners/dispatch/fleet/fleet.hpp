@@ -21,7 +21,7 @@ class Fleet {
         FleetOptions options);
 
   // Talks to a runner that was admitted, until it goes away.
-  Task<> serve(ChannelPtr channel, std::string credential);
+  Task<> serve(ChannelPtr channel, std::string credential, bool is_for_one_job = false);
   std::size_t size() const { return sessions_.size(); }
   const Scheduler& scheduler() const { return scheduler_; }
   // As the runner gives it; null unless it is connected.

@@ -27,6 +27,23 @@ unsigned free_block_around(const Card& card, const Cards& free) {
   return size;
 }
 
+// Its cards are not counted: the engine queues what does not fit now.
+std::optional<Need> need_on_cluster(Need need, const protocol::Offer& runner) {
+  const auto kind = runner.kinds.find(need.count == 0 ? "cpu" : need.kind);
+  if (kind == runner.kinds.end()) return std::nullopt;
+  const int per_node = kind->second;
+  if (per_node > 0 && need.count > per_node) return std::nullopt;
+  if (per_node > 0 && need.count == Requirement::all_cards) need.count = per_node;
+  return need;
+}
+
+std::string outage_of_cluster(const Need& need, const protocol::Offer& runner) {
+  if (need.count == Requirement::all_cards)
+    return fmt::format("{}:all needs cluster.cards-per-node in its runner file", need.kind);
+  const auto problem = runner.problems.find(protocol::shape_of(need.kind, need.count));
+  return problem == runner.problems.end() ? "" : problem->second;
+}
+
 }  // namespace
 
 std::optional<Need> need_on(const Requirement& wanted, bool fork, const protocol::Offer& runner) {
@@ -36,6 +53,7 @@ std::optional<Need> need_on(const Requirement& wanted, bool fork, const protocol
     const auto& [kind, count] = *runner.default_cards.begin();
     need = {kind, std::max(count, 1)};
   }
+  if (!runner.engine.empty()) return need_on_cluster(std::move(need), runner);
   need.takes_slices = need.count == 1;
   const auto present = std::ssize(usable(need, runner, runner.cards));
   if (need.count == Requirement::all_cards) need.count = std::max<std::ptrdiff_t>(present, 1);
@@ -66,6 +84,7 @@ Cards pick(std::ptrdiff_t count, const Cards& free) {
 }
 
 std::string outage(const Need& need, const protocol::Offer& runner) {
+  if (!runner.engine.empty() && runner.paused.empty()) return outage_of_cluster(need, runner);
   if (!runner.paused.empty() || need.count == 0) return runner.paused;
   Cards well = usable(need, runner, runner.cards);
   std::string why;

@@ -150,11 +150,17 @@ std::optional<Scheduler::Grant> Scheduler::next() {
 
 std::optional<Scheduler::Grant> Scheduler::place(const Line& line) {
   const Candidate* best = nullptr;
+  const Candidate* cluster = nullptr;
   Cards best_free;
   std::pair<std::size_t, std::size_t> least_cost;
   for (const Candidate& candidate : line.candidates) {
     const Host& host = *candidate.host;
     const Need& need = candidate.need;
+    if (!host.offer.engine.empty()) {
+      const bool is_emptier = cluster == nullptr || host.held.size() < cluster->host->held.size();
+      if (host.free_slots > 0 && is_emptier && outage(need, host.offer).empty()) cluster = &candidate;
+      continue;
+    }
     if (host.free_slots <= 0 || std::ssize(host.free) < need.count) continue;
     // A slot is kept for each card that is free, or soon may be, but CPU jobs may always have one.
     if (need.count == 0 && host.has_cpu_job &&
@@ -174,6 +180,11 @@ std::optional<Scheduler::Grant> Scheduler::place(const Line& line) {
     best = &candidate;
     best_free = std::move(free);
     least_cost = cost;
+  }
+  // A host with room starts the job now, which an engine may not.
+  if (best == nullptr && cluster != nullptr) {
+    best = cluster;
+    best_free.assign(cluster->need.count, {cluster->need.kind});
   }
   if (best == nullptr) return std::nullopt;
   return Grant{line.reserving_job != 0 ? line.reserving_job : line.heads.begin()->place.job, best->id,

@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text/unicode.hpp"
+#include "runners/dispatch/fleet/clusters.hpp"
 #include "runners/dispatch/fleet/fleet.hpp"
 #include "runners/dispatch/fleet/roster.hpp"
 
@@ -32,14 +33,15 @@ void note_in_roster(db::Database& database, db::Id runner, const protocol::Offer
 
 }  // namespace
 
-Task<> Fleet::serve(ChannelPtr channel, std::string credential) {
+Task<> Fleet::serve(ChannelPtr channel, std::string credential, bool is_for_one_job) {
   auto first = co_await next_message(*channel);
   auto* hello = first ? std::get_if<protocol::Hello>(&*first) : nullptr;
   const auto is_current = [&](const auto& entry) { return entry.second->channel == channel; };
   Result<> state;
   try {
-    const auto session =
-        hello != nullptr ? greet(channel, credential, std::move(*hello)) : fail("the first message must be a hello");
+    const auto session = hello == nullptr ? fail("the first message must be a hello")
+                         : is_for_one_job ? clusters_->greet(channel, credential, std::move(*hello))
+                                          : greet(channel, credential, std::move(*hello));
     if (!session) {
       channel->send(encode(protocol::Refuse{session.error().message}));
       state = std::unexpected(session.error());
@@ -79,6 +81,7 @@ Result<std::shared_ptr<Fleet::Session>> Fleet::greet(ChannelPtr channel, const s
   take_offer(*session, std::move(hello.offer));
   session->send(protocol::Pulse{options_.local ? 0 : options_.lease.count()});
   adopt_jobs(*session, hello.held);
+  if (!session->offer.engine.empty()) clusters_->welcome(*session);
   return session;
 }
 
@@ -88,7 +91,7 @@ void Fleet::adopt_jobs(Session& session, const std::map<std::string, protocol::C
     // A job that was given up for lost keeps its slot and cards until it has stopped, but has no more say.
     const bool is_own = job && job->runner_id == session.runner && job->is_on_runner();
     const Ticket ticket = is_own ? ticket_for(db::find_queued_job(database_, job->id).value()) : Ticket{};
-    scheduler_.hold(session.runner, lease, cards, is_own ? &ticket : nullptr);
+    if (session.runner >= 0) scheduler_.hold(session.runner, lease, cards, is_own ? &ticket : nullptr);
     session.held[lease] = is_own ? job->id : 0;
     session.send(protocol::Stored{lease, is_own ? logs_.size(job->id) : 0});
     if (!is_own || job->stopping) session.send(protocol::Cancel{lease});
@@ -110,6 +113,7 @@ void Fleet::part_with(db::Id runner, const std::string& why) {
   for (const auto& [lease, job] : session->held) {
     if (job != 0) absent_since_[job] = session->heard_at;
   }
+  if (runner < 0) return;
   scheduler_.set_host(runner, session->offer, false);
   offline_since_[runner] = now();
   changed_.notify();
@@ -146,11 +150,13 @@ Result<> Fleet::handle(Session& session, protocol::Message message) {
   } else if (const auto* finish = std::get_if<protocol::Finish>(&message)) {
     if (const db::Id job = job_of(finish->lease)) runs_.finish(job, *finish);
     session.held.erase(finish->lease);
-    scheduler_.release(session.runner, finish->lease);
+    if (session.runner >= 0) scheduler_.release(session.runner, finish->lease);
     session.send(protocol::Release{finish->lease});
     changed_.notify();
   } else if (auto* update = std::get_if<protocol::Update>(&message)) {
-    take_offer(session, std::move(update->offer));
+    if (session.runner >= 0) take_offer(session, std::move(update->offer));
+  } else if (const auto* standing = std::get_if<protocol::Standing>(&message)) {
+    clusters_->hear(session, *standing);
   } else if (std::holds_alternative<protocol::Pulse>(message)) {
     session.send(protocol::Pulse{});
   } else if (const auto* goodbye = std::get_if<protocol::Refuse>(&message)) {
