@@ -4,7 +4,9 @@ namespace paddock::db {
 namespace {
 
 constexpr std::string_view select_live_job =
-    "SELECT jobs.id, run, repository, pull, fork, name, runs_on, runner_id, cards, queued_at, started_at "
+    "SELECT jobs.id, run, repository, pull, fork, name, runs_on, "
+    "iif(runner_id < 0, (SELECT runner FROM submissions WHERE id = -runner_id), runner_id), cards, queued_at, "
+    "started_at "
     "FROM jobs CROSS JOIN runs ON runs.id = run";
 
 }  // namespace

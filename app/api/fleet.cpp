@@ -106,7 +106,7 @@ Result<Json> show_fleet(Call& call) {
     entry.erase("started_at");
     entry.update({{"runs_on", dispatch::describe(dispatch::Demand{job.runs_on}.requirement())},
                   {"queued_at", or_null(job.queued_at)},
-                  {"waits_for", call.site.keeper.waits_for(job.runs_on, job.fork)}});
+                  {"waits_for", call.site.keeper.waits_for(job.id, job.runs_on, job.fork)}});
     queue.push_back(std::move(entry));
   }
   return Json{{"can", {{"operate", call.is_operator()}}},

@@ -22,7 +22,7 @@ std::string waits_for(Call& call, const Job& job) {
   switch (job.status) {
     case Status::waiting: return "Waiting for the jobs that it needs";
     case Status::pending: return "Waiting for its concurrency group, or for its turn under max-parallel";
-    case Status::queued: return call.site.keeper.waits_for(job.runs_on, call.run.fork);
+    case Status::queued: return call.site.keeper.waits_for(job.id, job.runs_on, call.run.fork);
     default: return {};
   }
 }

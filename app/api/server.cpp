@@ -31,7 +31,8 @@ Task<Result<bot::Done>> Server::carry_out(bot::Person person, db::Repository rep
   return bot::carry_out(context, std::move(person), std::move(repository), std::move(run), std::move(order));
 }
 
-std::string Server::waits_for(const std::string& runs_on, bool fork) {
+std::string Server::waits_for(db::Id job, const std::string& runs_on, bool fork) {
+  if (const auto word = fleet.word_from_cluster(job)) return word->title + ": " + word->text;
   const dispatch::Demand demand{runs_on, fork};
   const std::string detail = fleet.scheduler().outlook(demand).detail;
   return waits_.explain(demand).title + (detail.empty() ? "" : ": " + detail);

@@ -35,7 +35,7 @@ class Keeper {
   virtual Buttons buttons(const bot::Person& person, const bot::Rights& rights, const db::Run& run) = 0;
   virtual Task<Result<bot::Done>> carry_out(bot::Person person, db::Repository repository, db::Run run,
                                             bot::RunOrder order) = 0;
-  virtual std::string waits_for(const std::string& runs_on, bool fork) = 0;
+  virtual std::string waits_for(db::Id job, const std::string& runs_on, bool fork) = 0;
 };
 
 class Server final : public Keeper {
@@ -48,7 +48,7 @@ class Server final : public Keeper {
   Buttons buttons(const bot::Person& person, const bot::Rights& rights, const db::Run& run) override;
   Task<Result<bot::Done>> carry_out(bot::Person person, db::Repository repository, db::Run run,
                                     bot::RunOrder order) override;
-  std::string waits_for(const std::string& runs_on, bool fork) override;
+  std::string waits_for(db::Id job, const std::string& runs_on, bool fork) override;
 
   bot::Context& context;
   net::Client& network;

@@ -66,7 +66,7 @@ class LocalKeeper final : public api::Keeper {
     co_return bot::Done{"Started.", db::newest_run(database_, LocalOrigin::repository).value().id};
   }
 
-  std::string waits_for(const std::string& /*runs_on*/, bool /*fork*/) override {
+  std::string waits_for(db::Id /*job*/, const std::string& /*runs_on*/, bool /*fork*/) override {
     return "Waiting for a slot or a card";
   }
 

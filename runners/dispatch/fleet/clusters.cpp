@@ -84,9 +84,11 @@ std::optional<Check> Fleet::Clusters::word_on(db::Id job) const {
   const Word& word = found->second;
   const std::string engine = word.engine == "Slurm" ? "Slurm" : "Kubernetes";  // Never a runner's own text.
   const std::string text = markdown::code_block(word.text);
-  if (!word.is_refusal) return Check{.title = "Waiting in " + engine, .summary = engine + " says:\n\n" + text};
+  if (!word.is_refusal)
+    return Check{.title = "Waiting in " + engine, .summary = engine + " says:\n\n" + text, .text = word.text};
   return Check{.title = engine + " could not start this job",
-               .summary = "It stays queued, and will be tried again.\n\n" + text};
+               .summary = "It stays queued, and will be tried again.\n\n" + text,
+               .text = word.text};
 }
 
 Result<std::shared_ptr<Fleet::Session>> Fleet::Clusters::greet(ChannelPtr channel, const std::string& credential,

@@ -23,6 +23,7 @@ class Fleet::Clusters {
   // Takes back what waits in the engine of a runner that is gone, and all from one that was revoked.
   void take_back_from_absent();
 
+  // Its text is the engine's own, and is no Markdown.
   std::optional<Check> word_on(db::Id job) const;
 
  private:

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from harness.api import sign_in
 from harness.engines import StandInEngine, token_of
 from harness.process import run_paddock
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, run, say, uses, workflow
@@ -42,6 +43,18 @@ def test_a_job_waits_with_the_engines_reason_and_runs_on_its_cards(server, repo,
     assert "on `runner-1/node1` with `gpu 5, gpu 6`" in pull.checks["test"].summary
     assert (node.wait(20), list((engine.folder / "work").iterdir())) == (0, [])
     assert list(server.roster()) == ["runner-1"]
+
+
+@slurm_only
+def test_the_fleet_shows_a_clusters_waiting_and_running_jobs(server, github, repo, engine, start_cluster, gates):
+    start_cluster()
+    pull = open_job(repo, gates.step("test"))
+    await_summary(pull, "test", "Resources")
+    client = sign_in(server, github, WRITER)
+    assert client.get("/fleet")["queue"][0]["waits_for"].endswith("is PENDING: Resources")
+    engine.start(engine.await_job())
+    gates.await_starts("test")
+    assert [[job["name"] for job in runner["jobs"]] for runner in client.get("/fleet")["runners"]] == [["test"]]
 
 
 @slurm_only
