@@ -51,10 +51,10 @@ def test_the_fleet_shows_a_clusters_waiting_and_running_jobs(server, github, rep
     pull = open_job(repo, gates.step("test"))
     await_summary(pull, "test", "Resources")
     client = sign_in(server, github, WRITER)
-    assert client.get("/fleet")["queue"][0]["waits_for"].endswith("is PENDING: Resources")
+    assert client.get("fleet")["queue"][0]["waits_for"].endswith("is PENDING: Resources")
     engine.start(engine.await_job())
     gates.await_starts("test")
-    assert [[job["name"] for job in runner["jobs"]] for runner in client.get("/fleet")["runners"]] == [["test"]]
+    assert [[job["name"] for job in runner["jobs"]] for runner in client.get("fleet")["runners"]] == [["test"]]
 
 
 @slurm_only
