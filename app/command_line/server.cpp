@@ -22,7 +22,8 @@ void add_daemons(CLI::App& line, Chosen& chosen) {
 
   auto* runner = line.add_subcommand("runner", "Run the daemon on a hardware host");
   auto* file = add_config(runner, *config, "The runner file");
-  auto* one_job = runner->add_flag("--one-job", "What a cluster's runner starts on a node")->excludes(file);
+  auto* one_job =
+      runner->add_flag("--one-job")->description("What a cluster's runner starts on a node")->excludes(file);
   runner->footer(examples({"paddock runner --config runner.yml"}));
   on_choice(runner, chosen, [config, file, one_job] {
     if (*one_job) return run_one_job_runner();
