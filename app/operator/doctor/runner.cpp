@@ -90,12 +90,28 @@ Task<> check_uplink(const RunnerSettings& settings, Findings& findings) {
                                  : "Check `server` and `ca-file`, and that any proxy passes WebSockets on.");
 }
 
+// The sandbox and the cards are on the nodes, out of our sight.
+void check_engine(const RunnerSettings& settings, Findings& findings) {
+  const std::string& name = settings.host.offer.engine;
+  const auto engine = name == "Slurm" ? cluster::make_slurm(settings.cluster.value(), "doctor")
+                                      : cluster::make_kubernetes(settings.cluster.value(), "doctor");
+  if (const auto listed = engine->list(); !listed) {
+    findings.fault("cluster", listed.error().message, fmt::format("Give this user {}'s programs, and access.", name));
+  } else {
+    findings.pass("cluster", name + " answers. Its nodes were not checked.");
+  }
+}
+
 }  // namespace
 
 Task<> check_runner(RunnerSettings settings, Findings& findings) {
   check_folder("work", settings.host.work, settings.host.min_free_bytes.value_or(host::usual_min_free_bytes), findings);
-  check_sandbox(settings.host, findings);
-  check_cards(settings.host, findings);
+  if (settings.cluster) {
+    check_engine(settings, findings);
+  } else {
+    check_sandbox(settings.host, findings);
+    check_cards(settings.host, findings);
+  }
   co_await check_uplink(settings, findings);
 }
 

@@ -87,14 +87,17 @@ Result<> run_one_job(const Leave& leave) {
     TRY(make_private_folder(work));
     TRY(write_file(ca_file, order.certificates));
   }
+  asio::io_context loop{1};
+  asio::thread_pool workers{2};
   const Leave clear_and_leave = [&](const Result<>& result) {
     host::kill_leftovers(work);
+    // The agent may be removing its job's folder.
+    workers.stop();
+    workers.join();
     const auto cleared = remove_tree(work);
     leave(result ? cleared : result);
   };
 
-  asio::io_context loop{1};
-  asio::thread_pool workers{2};
   // No goodbye is said: the engine knows why it stops us, and its word is what the check should show.
   asio::signal_set signals{loop, SIGINT, SIGTERM};
   signals.async_wait([&](auto, int number) { clear_and_leave(fail("stopped by signal {}", number)); });

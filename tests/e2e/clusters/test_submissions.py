@@ -182,6 +182,15 @@ def test_a_missing_engine_is_named_and_loses_no_job(repo, engine, start_cluster)
     await_check(pull, "test", "success")
 
 
+def test_the_doctor_asks_the_engine(engine, start_cluster):
+    runner = start_cluster()
+    command = ["doctor", "--runner", runner.folder / "runner.yml"]
+    assert f"{engine.name} answers" in run_paddock(command, runner.folder, engine.environment).stdout
+    engine.refuse("get", "Access denied")
+    result = run_paddock(command, runner.folder, engine.environment)
+    assert (result.returncode, "Access denied" in result.stdout) == (1, True)
+
+
 @slurm_only
 def test_a_failing_query_ends_no_job(server, repo, engine, start_cluster):
     start_cluster()
