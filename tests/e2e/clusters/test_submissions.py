@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness.api import sign_in
-from harness.engines import StandInEngine, token_of
+from harness.cluster_standin import StandInEngine, token_of
 from harness.process import run_paddock
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, run, say, uses, workflow
 from harness.suites import PYTHON, step

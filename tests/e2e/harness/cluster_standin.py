@@ -26,7 +26,7 @@ class StandInEngine:
         self.install()
 
     def install(self) -> None:
-        program = Path(__file__).with_name("engine_tool.py")
+        program = Path(__file__).with_name("cluster_tool.py")
         for tool in "sbatch", "squeue", "scancel", "kubectl":
             draft = self.folder / tool
             draft.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {program} {self.folder} {tool} "$@"\n')

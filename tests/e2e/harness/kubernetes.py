@@ -55,7 +55,9 @@ class Kubernetes:
         common = [f"--kubeconfig={self._write_kubeconfig('admin')}", "--secure-port=0", "--leader-elect=false"]
         common += ["--kube-api-qps=500", "--kube-api-burst=500"]
         self._start("kube-scheduler", *common)
-        self._start("kube-controller-manager", *common, "--controllers=job,garbagecollector,taint-eviction-controller")
+        # Eviction relies on an index that the controller of daemon sets makes.
+        controllers = "job,garbagecollector,taint-eviction-controller,daemonset"
+        self._start("kube-controller-manager", *common, f"--controllers={controllers}")
         self.call("POST", "/api/v1/namespaces", {"metadata": {"name": "ci"}})
         self.call("POST", f"{_ROLES}/roles", {"metadata": {"name": "paddock"}, "rules": _RULES})
         binding = {"roleRef": {"kind": "Role", "name": "paddock"}, "subjects": [{"kind": "User", "name": "paddock"}]}

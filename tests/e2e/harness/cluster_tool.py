@@ -1,4 +1,4 @@
-"""Stands in for sbatch, squeue, scancel and kubectl. Usage: engine_tool.py FOLDER TOOL ARGUMENTS.
+"""Stands in for sbatch, squeue, scancel and kubectl. Usage: cluster_tool.py FOLDER TOOL ARGUMENTS.
 
 Each job is a file in FOLDER/jobs, and waits until a test does something with it."""
 
