@@ -52,7 +52,7 @@ void KeeperProcess::expect(const host::Settings& settings, const host::JobFolder
 }
 
 Result<std::string> KeeperProcess::find() {
-  const fs::path socket = orders_.job().packs() / "keeper";
+  std::string socket = orders_.job().packs() / "keeper";
   if (is_let_go_) return fail("the job has ended");
   if (process_ != 0) return socket;
   const host::Settings& settings = *settings_;

@@ -38,7 +38,8 @@ Result<> copy_folder(const File& folder, const fs::path& to, int depth, std::int
     TRY_SET(const File held, File::open(entry.path(), O_PATH | O_NOFOLLOW));
     struct stat status{};
     if (::fstat(held.descriptor(), &status) != 0) return system_failure("read " + copy.filename().string());
-    if ((room -= status.st_size + 4096) < 0) return fail("it is over {} GB", max_context_bytes >> 30);
+    room -= status.st_size + 4096;
+    if (room < 0) return fail("it is over {} GB", max_context_bytes >> 30);
     if (S_ISDIR(status.st_mode)) {
       TRY(copy_folder(held, copy, depth + 1, room));
     } else if (S_ISLNK(status.st_mode)) {

@@ -14,43 +14,52 @@ constexpr const char* size_pattern = R"((?i)\d+(\.\d+)?[kmgt]?i?b?)";
 constexpr const char* name_pattern = R"(\w[\w.-]*)";
 
 // Options that give a container nothing more of the host, with the values that each may have.
-const std::map<std::string, const char*> harmless_options{
-    {"--add-host", R"(\w[\w.-]*:[\w.:-]+)"},
-    {"--cap-drop", R"(\w+)"},
-    {"--cpu-shares", R"(\d+)"},
-    {"--cpus", R"([\d.]+)"},
-    {"--cpuset-cpus", R"(\d[\d,-]*)"},
-    {"--dns", R"([\da-fA-F.:]+)"},
-    {"--dns-search", name_pattern},
-    {"--group-add", R"(\w[\w.]*)"},  // Not Podman's keep-groups.
-    {"--hostname", name_pattern},
-    {"--memory", size_pattern},
-    {"--memory-reservation", size_pattern},
-    {"--memory-swap", size_pattern},
-    {"--network-alias", name_pattern},
-    {"--pids-limit", R"([1-9]\d*)"},
-    {"--shm-size", size_pattern},
-    {"--tmpfs", R"(/[\w./-]+(:(,?(rw|ro|exec|noexec|nosuid|nodev|size=\w+|mode=\d+))+)?)"},
-    {"--ulimit", R"((core|memlock|nofile|nproc|stack)=-?\d+(:-?\d+)?)"},
-    {"--user", R"(\w[\w.-]*(:\w[\w.-]*)?)"},
-    {"--workdir", R"(/[\w./ -]*)"}};
+const auto& harmless_options() {
+  static const std::map<std::string, const char*> all{
+      {"--add-host", R"(\w[\w.-]*:[\w.:-]+)"},
+      {"--cap-drop", R"(\w+)"},
+      {"--cpu-shares", R"(\d+)"},
+      {"--cpus", R"([\d.]+)"},
+      {"--cpuset-cpus", R"(\d[\d,-]*)"},
+      {"--dns", R"([\da-fA-F.:]+)"},
+      {"--dns-search", name_pattern},
+      {"--group-add", R"(\w[\w.]*)"},  // Not Podman's keep-groups.
+      {"--hostname", name_pattern},
+      {"--memory", size_pattern},
+      {"--memory-reservation", size_pattern},
+      {"--memory-swap", size_pattern},
+      {"--network-alias", name_pattern},
+      {"--pids-limit", R"([1-9]\d*)"},
+      {"--shm-size", size_pattern},
+      {"--tmpfs", R"(/[\w./-]+(:(,?(rw|ro|exec|noexec|nosuid|nodev|size=\w+|mode=\d+))+)?)"},
+      {"--ulimit", R"((core|memlock|nofile|nproc|stack)=-?\d+(:-?\d+)?)"},
+      {"--user", R"(\w[\w.-]*(:\w[\w.-]*)?)"},
+      {"--workdir", R"(/[\w./ -]*)"}};
+  return all;
+}
 
 // Options with a value that is not passed on as it is.
-const std::set<std::string> own_options{"--entrypoint",
-                                        "--env",
-                                        "--gpus",
-                                        "--health-cmd",
-                                        "--health-interval",
-                                        "--health-retries",
-                                        "--health-start-period",
-                                        "--health-timeout",
-                                        "--name",
-                                        "--publish",
-                                        "--volume"};
+const auto& own_options() {
+  static const std::set<std::string> all{"--entrypoint",
+                                         "--env",
+                                         "--gpus",
+                                         "--health-cmd",
+                                         "--health-interval",
+                                         "--health-retries",
+                                         "--health-start-period",
+                                         "--health-timeout",
+                                         "--name",
+                                         "--publish",
+                                         "--volume"};
+  return all;
+}
 
-const std::map<std::string, std::string> long_names{{"-e", "--env"},     {"-h", "--hostname"},  {"-m", "--memory"},
-                                                    {"-p", "--publish"}, {"-u", "--user"},      {"-v", "--volume"},
-                                                    {"-w", "--workdir"}, {"--net", "--network"}};
+const auto& long_names() {
+  static const std::map<std::string, std::string> all{{"-e", "--env"},     {"-h", "--hostname"},  {"-m", "--memory"},
+                                                      {"-p", "--publish"}, {"-u", "--user"},      {"-v", "--volume"},
+                                                      {"-w", "--workdir"}, {"--net", "--network"}};
+  return all;
+}
 
 // Naming the registry keeps Podman from guessing one, and from reading `dir:x` as a folder of the host.
 Result<std::string> full_image_name(std::string_view written, const Orders& orders) {
@@ -91,7 +100,7 @@ class Granter {
       const auto equals = words[i].find('=');
       const bool has_value = equals != std::string::npos;
       std::string name = words[i].substr(0, equals);
-      if (long_names.contains(name)) name = long_names.at(name);
+      if (long_names().contains(name)) name = long_names().at(name);
       const std::string value = has_value ? words[i].substr(equals + 1) : i + 1 < words.size() ? words[i + 1] : "";
       const std::string whole = fmt::format("{}={}", name, value);
       if (!has_value && (name == "--init" || name == "--read-only" || is_listed(name))) {
@@ -151,12 +160,12 @@ class Granter {
   }
 
   Result<> add_option(const std::string& name, const std::string& value) {
-    if (const auto known = harmless_options.find(name); known != harmless_options.end()) {
+    if (const auto known = harmless_options().find(name); known != harmless_options().end()) {
       if (!RE2::FullMatch(value, known->second)) return fail("the option {} cannot be {}", name, quote(value));
       granted.options.push_back(fmt::format("{}={}", name, value));
       return {};
     }
-    if (!own_options.contains(name)) {
+    if (!own_options().contains(name)) {
       return fail("the option {} is not allowed{}", quote(name),
                   orders_.fork ? " in a fork's job" : "; the runner file's `containers.options` can allow it");
     }
