@@ -82,6 +82,7 @@ class RealEngine:
         with (folder / "engine.log").open("w") as log:
             self._holder = subprocess.Popen(
                 [
+                    *("setpriv", "--pdeathsig", "KILL"),  # A test run that is killed takes the engine with it.
                     "unshare",
                     "--net",
                     "--mount",
