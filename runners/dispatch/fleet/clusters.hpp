@@ -19,7 +19,7 @@ class Fleet::Clusters {
   Result<std::shared_ptr<Session>> greet(ChannelPtr channel, const std::string& credential, protocol::Hello hello);
 
   // Ends the submission of a job that is over. True if the job still waits in an engine.
-  bool follow(db::Id job);
+  bool follow(db::Id id);
   // Takes back what waits in the engine of a runner that is gone, and all from one that was revoked.
   void take_back_from_absent();
 

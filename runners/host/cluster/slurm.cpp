@@ -66,7 +66,9 @@ class Slurm final : public Engine {
       job.words = fmt::format("Slurm job {} is {}", job.id, state);
       if (!node.empty()) job.words += " on " + node;
       if (reason != "None") job.words += ": " + reason;
-      if (state == "FAILED") job.words += fmt::format(", with exit code {}", exit_code(std::atoi(status.c_str())));
+      if (state == "FAILED")
+        job.words +=
+            fmt::format(", with exit code {}", exit_code(static_cast<int>(std::strtol(status.c_str(), nullptr, 10))));
       jobs.push_back(std::move(job));
     }
     return jobs;
