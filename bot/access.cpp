@@ -11,8 +11,10 @@ using actions::Role;
 constexpr auto priority = actions::Priority::check;
 constexpr Duration memory_of_outages = 5s;
 
-Task<Result<Role>> role_of_public(actions::Api& api, db::Repository repository) {
+// A role is asked for by the repository's name, so this first makes sure that the name has not passed to another.
+Task<Result<Role>> role_on_github(actions::Api& api, db::Repository repository, actions::Account account) {
   CO_TRY_SET(const Json found, co_await actions::get_repository(api, repository, priority));
+  if (!account.login.empty()) co_return co_await actions::role_of(api, repository, account, priority);
   co_return json_at(found, {"private"}) == false ? Role::reader : Role::none;
 }
 
@@ -51,8 +53,7 @@ Task<Role> Access::role_of(db::Repository repository, actions::Account account) 
 Task<> Access::ask(db::Repository repository, actions::Account account, std::shared_ptr<Answer> answer) {
   const auto turn = co_await answer->asking.enter();
   if (Clock::now() < answer->due) co_return;
-  const auto role = co_await (account.login.empty() ? role_of_public(api_, repository)
-                                                    : actions::role_of(api_, repository, account, priority));
+  const auto role = co_await role_on_github(api_, repository, account);
   if (!role) spdlog::debug("cannot tell who may read {}: {}", repository.full_name, role.error().message);
   const bool is_outage = !role && role.error().transient;
   if (is_outage && Clock::now() < answer->expires) {

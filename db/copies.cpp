@@ -58,4 +58,6 @@ std::vector<Stash> all_stashes(Database& database) { return database.select<Stas
 
 int forget_secrets(Database& database) { return database.run("DELETE FROM variables WHERE is_secret"); }
 
+void forget_sessions(Database& database) { database.run("DELETE FROM credentials WHERE is_session"); }
+
 }  // namespace paddock::db

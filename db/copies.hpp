@@ -18,5 +18,6 @@ Result<std::optional<Variable>> sample_secret(const fs::path& file);
 std::vector<Id> jobs_with_logs(Database& database);
 std::vector<Stash> all_stashes(Database& database);
 int forget_secrets(Database& database);
+void forget_sessions(Database& database);
 
 }  // namespace paddock::db

@@ -57,6 +57,8 @@ inline constexpr std::array aged{
     "flakes WHERE at < ?1",
     "flake_costs WHERE at < ?1",
     "requests WHERE at < ?1",
+    "credentials WHERE expires_at < ?1",
+    "marks WHERE at < ?1 AND name LIKE 'posts of %'",
     "work WHERE set_aside AND created_at < ?1",
     // These have no time of their own. First the checks of commits that never had a run, beyond the last 100,000.
     "posted_checks AS c WHERE ?1 AND rowid < (SELECT max(rowid) - 100000 FROM posted_checks) AND "

@@ -3,6 +3,7 @@
 #include "app/api/status.hpp"
 #include "base/net/url.hpp"
 #include "db/browse.hpp"
+#include "db/measures.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
 #include "runners/dispatch/fleet/placement.hpp"
 #include "runners/dispatch/graph/edges.hpp"
@@ -115,7 +116,9 @@ Result<Json> show_run(Call& call) {
   const auto buttons = call.site.keeper.buttons(call.person, call.rights, call.run);
   const std::string status = run["status"];
   run["can"] = {{"rerun", buttons.rerun}, {"cancel", buttons.cancel && !has_ended(status) && status != "held"}};
-  run["problem_detail"] = call.run.problem_detail;
+  const bool is_of_coverage = call.run.problem.empty() && !text_at(run, {"problem"}).empty();
+  run["problem_detail"] =
+      is_of_coverage ? db::find_coverage(call.database, call.run.id).value().title : call.run.problem_detail;
   run["jobs"] = std::move(nodes);
   run["artifacts"] = std::move(artifacts);
   return run;
@@ -178,7 +181,6 @@ Answer send_log(Call& call) {
   co_return response;
 }
 
-// Its address is told only to those who may read its job.
 Answer send_artifact(Call& call) {
   const auto artifact = call.site.stashes.find_by_blob(call.parts[0]);
   if (!artifact || artifact->kind != db::Stash::Kind::artifact)

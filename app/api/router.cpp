@@ -3,12 +3,13 @@
 #include "app/dashboard/files.hpp"
 #include "base/net/url.hpp"
 #include "db/case_browse.hpp"
+#include "db/github.hpp"
 
 namespace paddock::app::api {
 namespace {
 
-// What a route is about. The last four are named by its first stars.
-enum class Scope { nothing, all_readable, repository, run, job, suite };
+// What a route is about. The last five are named by its first stars.
+enum class Scope { nothing, all_readable, repository, run, job, artifact, suite };
 // All but the first two are for a server alone.
 enum class Who { anyone, known, visitor_of_server, known_to_server, sees_fleet, operators };
 
@@ -46,7 +47,7 @@ constexpr Route routes[] = {
     {"POST api/v1/runs/*/cancel", run, known, nullptr, cancel},
     {"GET api/v1/jobs/*", job, anyone, show_job},
     {"GET api/v1/jobs/*/log", job, anyone, nullptr, send_log},
-    {"GET api/v1/artifacts/*", nothing, anyone, nullptr, send_artifact},
+    {"GET api/v1/artifacts/*", artifact, anyone, nullptr, send_artifact},
     {"GET api/v1/suites/*/cases/*", suite, anyone, show_case},
     {"GET api/v1/fleet", all_readable, sees_fleet, show_fleet},
     {"GET api/v1/fleet/usage", all_readable, sees_fleet, show_usage},
@@ -55,6 +56,7 @@ constexpr Route routes[] = {
 };
 
 constexpr std::size_t max_body_bytes = 128 << 10;
+constexpr int posts_in_an_hour = 60;
 
 // What the stars stand for, if the path fits.
 std::optional<Strings> match(std::string_view pattern, const Strings& path) {
@@ -106,7 +108,8 @@ Task<> find_readable(Call& call) {
 
 bool find_subject(Call& call, Scope scope) {
   db::Id id = parse_number(call.parts[0]).value_or(0);
-  if (scope == job) {
+  if (scope == artifact) id = call.site.stashes.find_by_blob(call.parts[0]).value_or(db::Stash{}).job;
+  if (scope == job || scope == artifact) {
     call.job = db::find_job(call.database, id).value_or(db::Job{});
     id = call.job.run;
   }
@@ -125,10 +128,32 @@ bool find_subject(Call& call, Scope scope) {
   return false;
 }
 
-// The key stands only in the job's check, so whoever may read that may read the log.
-bool has_key_to_log(const Call& call, const Route& route) {
-  return route.to_response == send_log && !call.job.log_key.empty() &&
-         equals_in_constant_time(call.text("key"), call.job.log_key);
+bool has_sign_in(const Call& call) {
+  return call.site.server != nullptr && !call.site.server->options.oauth.id.empty();
+}
+
+// Where nobody can sign in, the links on a job's check are all that its readers have. Elsewhere they would outlast a
+// person's access.
+bool link_is_enough(const Call& call, const Route& route) {
+  if (has_sign_in(call)) return false;
+  return route.scope == artifact || (route.to_response == send_log && !call.job.log_key.empty() &&
+                                     equals_in_constant_time(call.text("key"), call.job.log_key));
+}
+
+// Those links lead past the dashboard, which would offer to sign in.
+bool must_sign_in_first(const Call& call, const Route& route) {
+  return (route.scope == artifact || route.to_response == send_log) && has_sign_in(call) && !call.person.is_known() &&
+         call.request.headers.get("accept").contains("text/html");
+}
+
+// Anyone on GitHub can sign in, and each POST spends the App's quota or pushes an old request off the record.
+Result<> ration_posts(Call& call) {
+  if (call.rights.writes || call.is_operator()) return {};
+  const std::string mark = "posts of " + ascii_lower(call.person.account.login);
+  const Time used_until = std::max(db::read_mark(call.database, mark), now()) + Duration{1h} / posts_in_an_hour;
+  if (used_until > now() + 1h) return refusal(429, "You have asked for too much. Try again in a minute.");
+  db::write_mark(call.database, mark, used_until);
+  return {};
 }
 
 Task<Result<>> admit(Call& call, const Route& route) {
@@ -138,7 +163,7 @@ Task<Result<>> admit(Call& call, const Route& route) {
   if (route.scope == all_readable) co_await find_readable(call);
   if (route.scope >= repository) {
     const bool exists = find_subject(call, route.scope);
-    if (exists && has_key_to_log(call, route)) co_return Result<>{};
+    if (exists && link_is_enough(call, route)) co_return Result<>{};
     if (exists) call.rights = co_await call.site.keeper.rights(call.person, call.repository);
     // It is read again, as it may have changed while GitHub was asked.
     if (!call.rights.reads || !find_subject(call, route.scope))
@@ -159,7 +184,11 @@ Answer follow(Call& call, const Route& route) {
     CO_TRY(refuse_other_sites(call));
     CO_TRY_SET(call.body, read_body(call.request));
   }
-  CO_TRY(co_await admit(call, route));
+  const auto admitted = co_await admit(call, route);
+  if (!admitted && must_sign_in_first(call, route))
+    co_return net::Response{302, {{"location", "/auth/login?next=" + net::percent_encode(call.request.url)}}};
+  CO_TRY(admitted);
+  if (call.request.method == "POST" && route.who != visitor_of_server) CO_TRY(ration_posts(call));
   if (route.to_response != nullptr) co_return co_await route.to_response(call);
 
   CO_TRY_SET(const Json value, route.to_json(call));

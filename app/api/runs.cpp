@@ -3,6 +3,7 @@
 #include "app/api/status.hpp"
 #include "base/text/unicode.hpp"
 #include "db/browse.hpp"
+#include "db/measures.hpp"
 
 namespace paddock::app::api {
 namespace {
@@ -11,6 +12,7 @@ using db::Job;
 using db::Run;
 
 constexpr std::size_t max_title_bytes = 300;
+constexpr std::size_t max_named_jobs = 500;
 constexpr std::array<std::string_view, 6> kinds{"pull", "push", "merge_group", "closed_pull", "schedule", "dispatch"};
 
 std::string_view status_of(const Run& run, const Json& counts, std::span<const db::JobCount> jobs) {
@@ -25,6 +27,13 @@ std::string_view status_of(const Run& run, const Json& counts, std::span<const d
   if (!run.problem.empty() || std::ranges::any_of(jobs, spoils)) return "failure";
   if (has("cancelled") || (run.state == Run::State::retired && run.tested_commit.empty())) return "cancelled";
   return has("success") || has("failure") ? "success" : "skipped";
+}
+
+// It fails a run whose every job passed.
+bool misses_coverage(db::Database& database, const Run& run) {
+  using State = db::CoverageVerdict::State;
+  const auto verdict = db::find_coverage(database, run.id);
+  return verdict && verdict->state != State::passed && verdict->state != State::skipped;
 }
 
 std::string short_ref(const std::string& ref) {
@@ -63,6 +72,8 @@ Answer order(Call& call, bot::RunOrder order) {
   order.targets = trim(text_at(call.body, {"targets"}));
   if (call.body.contains("jobs") && (call.body["jobs"].empty() || !order.targets.empty()))
     co_return fail("Give `jobs` with at least one id, or `targets`, or neither.");
+  if (json_at(call.body, {"jobs"}).size() > max_named_jobs)
+    co_return fail("`jobs` takes {} ids at most.", max_named_jobs);
   for (const Json& id : json_at(call.body, {"jobs"})) {
     const auto job = db::find_job(call.database, number_at(id, {}));
     if (!job || job->run != call.run.id) co_return fail("This run has no job {}.", abbreviate(dump_json(id)));
@@ -85,7 +96,12 @@ Json run_json(db::Database& database, const db::Repository& repository, const Ru
     count = count.get<std::int64_t>() + some.count;
     finished_at = std::max(finished_at, some.finished_at);
   }
-  const std::string_view status = status_of(run, counts, jobs);
+  std::string_view status = status_of(run, counts, jobs);
+  std::string problem = run.problem;
+  if (status == "success" && misses_coverage(database, run)) {
+    status = "failure";
+    problem = "Coverage did not pass";
+  }
   const db::RunLabel label = db::label_of(database, run.id);
   const std::string branch = label.head_ref.empty() ? short_ref(run.ref) : label.head_ref;
   const std::string title = label.title.substr(0, label.title.find_first_of("\r\n"));
@@ -101,7 +117,7 @@ Json run_json(db::Database& database, const db::Repository& repository, const Ru
           {"fork", run.fork},
           {"current", run.state != Run::State::retired},
           {"status", status},
-          {"problem", run.problem},
+          {"problem", problem},
           {"created_at", or_null(run.created_at)},
           {"finished_at", has_ended(status) ? or_null(finished_at) : Json{}},
           {"counts", counts}};

@@ -5,6 +5,7 @@
 #include "db/figures.hpp"
 #include "db/queue.hpp"
 #include "db/runners.hpp"
+#include "runners/dispatch/fleet/holds.hpp"
 
 namespace paddock::app {
 namespace {
@@ -73,9 +74,10 @@ std::string Metrics::render_fleet() {
     running.add({{"device", holding.device}}, 1);
     if (holding.cards > 0) busy.add({{"device", holding.device}}, static_cast<double>(holding.cards));
   }
+  const auto holds = db::all_holds(database_);
   for (const db::Runner& runner : db::all_runners(database_)) {
     if (runner.revoked) continue;
-    const auto offer = Json::parse(runner.offer).get<protocol::Offer>();
+    const auto offer = dispatch::with_holds(Json::parse(runner.offer).get<protocol::Offer>(), holds);
     runners.add({{"state", !runner.connected ? "offline" : offer.paused.empty() ? "connected" : "paused"}}, 1);
     for (const auto& card : offer.cards) {
       const char* state = "in_service";

@@ -25,6 +25,10 @@ std::string server_file(const SetupOptions& options, const Json& app) {
   owners: [{}]
 runners:
   token-file: runner.token
+metrics:
+  token-file: metrics.token
+# Who may drain runners and withdraw cards in the dashboard.
+# operators: [your-login]
 )",
                             number_at(app, {"id"}), text(text_at(app, {"client_id"})), text(options.owner));
 }
@@ -35,6 +39,7 @@ std::map<std::string, std::string> secret_files(const Json& app) {
           {"webhook.secret", text_at(app, {"webhook_secret"}) + "\n"},
           {"client.secret", text_at(app, {"client_secret"}) + "\n"},
           {"runner.token", new_secret()},
+          {"metrics.token", new_secret()},
           {"secrets.key", new_secret()}};
 }
 

@@ -9,6 +9,7 @@
 #include "app/remote/render.hpp"
 #include "app/remote/session.hpp"
 #include "base/net/url.hpp"
+#include "base/system/terminal.hpp"
 #include "base/text/unicode.hpp"
 
 namespace paddock::app::remote {
@@ -75,8 +76,10 @@ Result<std::string> job_path(Session& session, const Subject& subject, const std
 // A job's output may colour a terminal, and do nothing else to it.
 void write_log(std::string bytes) {
   if (::isatty(STDOUT_FILENO) != 0) {
-    static const RE2 control{R"((\x1b\[[0-9;]*m)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f])", RE2::Latin1};
-    RE2::GlobalReplace(&bytes, control, has_colour() ? "\\1" : "");
+    // A stray \xc2 goes too, or what is dropped after it could leave a C1 control.
+    static const RE2 control{R"((\x1b\[[0-9;]*m)|(\xc2[\xa0-\xbf])|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]?)",
+                             RE2::Latin1};
+    RE2::GlobalReplace(&bytes, control, Terminal{stdout}.has_colour() ? R"(\1\2)" : R"(\2)");
   }
   // Whoever was reading, such as `head`, has had enough.
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)

@@ -1,8 +1,6 @@
 #include "app/remote/render.hpp"
 
-#include <unistd.h>
-
-#include "base/system/process.hpp"
+#include "base/system/terminal.hpp"
 #include "base/text/unicode.hpp"
 #include "base/time.hpp"
 
@@ -14,11 +12,13 @@ std::string number(const Json& value, std::string_view name) { return std::to_st
 Time time(const Json& value, std::string_view name) { return Time{Duration{number_at(value, {name})}}; }
 
 std::string coloured(const std::string& state) {
-  static const std::map<std::string_view, int> colours{
-      {"failure", 31}, {"sick", 31},   {"offline", 31},  {"success", 32}, {"online", 32},    {"free", 32},
-      {"running", 33}, {"paused", 33}, {"draining", 33}, {"drained", 33}, {"withdrawn", 33}, {"cancelled", 33}};
+  using enum Colour;
+  static const std::map<std::string_view, Colour> colours{
+      {"failure", red},     {"sick", red},       {"offline", red},      {"success", green},
+      {"online", green},    {"free", green},     {"running", yellow},   {"paused", yellow},
+      {"draining", yellow}, {"drained", yellow}, {"withdrawn", yellow}, {"cancelled", yellow}};
   const auto colour = colours.find(state);
-  return colour == colours.end() || !has_colour() ? state : fmt::format("\x1b[{}m{}\x1b[0m", colour->second, state);
+  return colour == colours.end() ? state : Terminal{stdout}.paint(colour->second, state);
 }
 
 // The first column holds states.
@@ -87,11 +87,6 @@ std::string without_blanks(Strings remarks) {
 }
 
 }  // namespace
-
-bool has_colour() {
-  return ::isatty(STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").empty() &&
-         environment_variable("TERM") != "dumb";
-}
 
 std::string render_runs(const Json& answer) {
   std::vector<Strings> rows{{"STATUS", "RUN", "OF", "AGE", "TITLE"}};

@@ -5,8 +5,6 @@
 // The API's answers, as lines for a person.
 namespace paddock::app::remote {
 
-bool has_colour();
-
 std::string render_runs(const Json& answer);
 std::string render_run(const Json& run, const std::string& server);
 std::string render_fleet(const Json& fleet);

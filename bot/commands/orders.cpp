@@ -86,6 +86,8 @@ Result<Done> decide(Request& request, const RunOrder& order) {
   if (!forbidden.empty()) {
     return refusal(403, request.pull.number != 0 ? forbidden : "This run is for people with write access alone.");
   }
+  if (!request.is_writer && json_at(request.pull.json, {"locked"}) == true)
+    return refusal(403, "The conversation is locked, so this is for people with write access alone.");
   const auto run = db::find_run(database, request.only_run);
   if (!run) return refusal(404, "The run has been deleted.");
   const bool has_moved =
@@ -115,6 +117,9 @@ Task<Result<std::string>> try_to_dispatch(actions::Api& api, db::Database& datab
                co_await from_github(actions::get_repository(api, repository, actions::Priority::command)));
     order.ref = text_at(found, {"default_branch"});
   }
+  // A pull request's ref would run a fork's code with a branch's secrets.
+  if (RE2::FullMatch(order.ref, R"([0-9a-fA-F]{40}|(refs/)?pull/\d+/(head|merge))"))
+    co_return fail("the ref must be a branch or a tag, not a commit or a pull request");
   const std::string path = fs::path{workflows::paddock_folder} / fs::path{order.workflow}.filename();
   if (!dispatch::is_workflow_file(path)) co_return fail("{} is not the name of a .yml file", quote(order.workflow));
   CO_TRY_SET(const auto text, co_await from_github(actions::read_contents(api, repository, path, order.ref)));
@@ -124,7 +129,6 @@ Task<Result<std::string>> try_to_dispatch(actions::Api& api, db::Database& datab
   const auto workflow = workflows::parse_workflow(source);
   if (!workflow) co_return fail("{}", render(workflow.error(), source));
   if (workflow->trigger("workflow_dispatch") == nullptr) co_return fail("{} does not run on workflow_dispatch", path);
-  if (RE2::FullMatch(order.ref, "[0-9a-fA-F]{40}")) co_return fail("--ref takes a branch or a tag, not a commit");
   CO_TRY(resolve_inputs(*workflow, "workflow_dispatch", order.inputs,
                         {{"github", Json::object()}, {"vars", Json::object()}}));
   const db::Work work = dispatch_request(repository.id, order.ref, path, order.inputs, person.account.login);

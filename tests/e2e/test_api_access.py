@@ -1,13 +1,14 @@
 """Who sees and does what through the API: sign-in, private repositories, tokens and requests from other sites."""
 
 import json
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from harness.api import Client, fetch, sign_in
 from harness.process import run_paddock
-from harness.scenery import STRANGER, WRITER, job, workflow
+from harness.scenery import OUTSIDER, STRANGER, WRITER, job, uses, workflow
 from harness.suite import Suite
 from harness.waiting import await_check, eventually
 from standin.calls import GET_PERMISSION
@@ -82,7 +83,7 @@ def test_without_a_client_nobody_signs_in(server):
 @pytest.mark.server(timers=FORGETFUL)
 def test_a_private_repository_shows_nothing_to_others(tmp_path, server, github, repo, runner):
     suite = Suite(tmp_path / "suite", 2)
-    check = await_check(repo.open_pull(WRITER, suite.files | workflow(job("test", *suite.steps()))), "test", "success")
+    await_check(repo.open_pull(WRITER, suite.files | workflow(job("test", *suite.steps()))), "test", "success")
     repo.roles[STRANGER] = "none"
     visitor, stranger, reader = Client(server.url), sign_in(server, github, STRANGER), sign_in(server, github, "rita")
     run = f"runs/{reader.get(f'{REPO}/pulls/1')['run']['id']}"
@@ -101,8 +102,6 @@ def test_a_private_repository_shows_nothing_to_others(tmp_path, server, github, 
         assert client.get("repos") == {"repositories": []}
         assert client.post(f"{run}/rerun", targets="test").status == 404
     assert (visitor.status("fleet"), stranger.status("fleet"), reader.status("fleet")) == (401, 403, 200)
-    assert fetch(check.log_url).status == 200
-    assert visitor.status(f"{job_path}?{urlsplit(check.log_url).query}") == 404
 
     repo.public = True
     eventually(lambda: {visitor.status(path) for path in paths} == {200}, "the repository to be open")
@@ -110,6 +109,77 @@ def test_a_private_repository_shows_nothing_to_others(tmp_path, server, github, 
     repo.public = False
     repo.roles["rita"] = "none"
     eventually(lambda: visitor.status(run) == reader.status(run) == 404, "the repository to be closed again")
+
+
+def links_of_a_check(server, repo):
+    """The paths of a job's raw log and of its artifact."""
+    steps = "echo made > wheel", uses("upload-artifact", name="wheel", path="wheel")
+    check = await_check(repo.open_pull(WRITER, workflow(job("build", *steps))), "build", "success")
+    log, artifact = re.findall(rf"\]\({server.url}(/api/\S+)\)", check.summary)
+    return log, artifact
+
+
+@pytest.mark.server(timers=FORGETFUL)
+def test_a_checks_links_end_with_the_right_to_read(server, github, repo, runner):
+    repo.public = True
+    links = links_of_a_check(server, repo)
+    visitor, reader = Client(server.url), sign_in(server, github, "rita")
+    assert {visitor.status(link) for link in links} == {200}
+    repo.public = False
+    eventually(lambda: visitor.status(REPO) == 404, "the repository to be closed")
+    assert [(visitor.status(link), reader.status(link)) for link in links] == [(404, 200)] * 2
+
+    # A browser that follows one from GitHub is brought back to it, signed in.
+    browser = Client(server.url)
+    github.oauth.person = "rita"
+    there = browser.send("GET", browser.send("GET", links[0], accept="text/html").headers["location"])
+    back = browser.send("GET", fetch(there.headers["location"]).headers["location"].removeprefix(server.url))
+    assert (back.headers["location"], browser.status(links[0])) == (links[0], 200)
+
+    repo.roles["rita"] = "none"
+    eventually(lambda: {reader.status(link) for link in links} == {404}, "the reader to lose them")
+    assert reader.send("GET", links[0], accept="text/html").status == 404
+
+
+@pytest.mark.server(github={"client-id": None, "client-secret-file": None})
+def test_where_nobody_can_sign_in_a_link_is_its_own_key(server, repo, runner):
+    log, artifact = links_of_a_check(server, repo)
+    visitor = Client(server.url)
+    assert (visitor.status(log), visitor.status(artifact)) == (200, 200)
+    assert {visitor.status(path) for path in [log[:-1], log.replace("/log", ""), artifact[:-1]]} == {404}
+
+
+@pytest.mark.server(timers=FORGETFUL)
+def test_a_new_repository_with_an_old_name_opens_nothing_of_the_old(server, github, repo, runner):
+    await_check(repo.open_pull(WRITER, workflow(job("test", "true"))), "Paddock", "success")
+    server.settle()
+    repo.roles[STRANGER] = "none"
+    stranger = sign_in(server, github, STRANGER)
+    # The App does not ask to hear of a rename.
+    repo.full_name = "acme/tensor-internal"
+    github.create_repository("acme/tensor", public=True)
+    assert (server.get("/api/v1/runs/1")[0], stranger.status("runs/1")) == (200, 404)
+    assert stranger.get("repos") == {"repositories": []}
+
+
+def test_a_stranger_can_use_up_neither_the_quota_nor_the_record(server, github, repo):
+    repo.open_pull(WRITER, workflow(job("test", "true", if_="false")))
+    server.settle()
+    stranger, outsider, writer = (sign_in(server, github, login) for login in (STRANGER, OUTSIDER, WRITER))
+    answers = [stranger.post("runs/1/cancel").status for _ in range(65)]
+    assert (answers[:60], answers[-1]) == ([403] * 60, 429)
+    calls = len(github.calls("pulls/get"))
+    assert (stranger.post("runs/1/rerun").status, len(github.calls("pulls/get"))) == (429, calls)
+    assert len(writer.get(f"{REPO}/requests?limit=500")["requests"]) == answers.count(403)
+    assert {writer.post("runs/1/cancel").status for _ in range(65)} == {409}
+
+    kept = outsider.post("tokens", name="kept").json
+    for _ in range(65):
+        if (made := outsider.post("tokens", name="a")).status == 200:
+            outsider.send("DELETE", f"tokens/{made.json['id']}")
+    assert made.status == 429
+    assert outsider.send("DELETE", f"tokens/{kept['id']}").status == 200
+    assert outsider.send("POST", "/auth/logout").status == 204
 
 
 @pytest.mark.server(timers=FORGETFUL)
@@ -126,7 +196,7 @@ def test_reading_pages_asks_github_once(server, github, pull):
     before = len(github.calls("repos/get", GET_PERMISSION))
     for _ in range(20):
         reader.get(f"{REPO}/runs")
-    assert len(github.calls("repos/get", GET_PERMISSION)) - before == 2
+    assert len(github.calls("repos/get", GET_PERMISSION)) - before == 3
 
 
 @pytest.mark.server(**{"public-url": "http://localhost:1"})

@@ -172,6 +172,39 @@ def test_buttons_have_the_rights_of_comments(server, github, repo, runner, write
     assert (OUTSIDER, "dashboard", "/cancel test", False) in told
 
 
+def test_a_locked_conversation_shuts_its_authors_buttons(server, github, repo, runner, writer):
+    repo.push({CONFIG: "trust: everyone"})
+    pull = repo.open_pull(OUTSIDER, workflow(job("test", "false")))
+    await_check(pull, "test", "failure")
+    pull.locked = True
+    path = f"runs/{newest_run(writer)['id']}/rerun"
+    refused = sign_in(server, github, OUTSIDER).post(path)
+    assert (refused.status, "locked" in refused.text) == (403, True)
+    assert writer.post(path, jobs=[newest_run(writer)["jobs"][0]["id"]] * 501).status == 400
+    assert writer.post(path).status == 200
+
+
+def test_a_run_whose_coverage_failed_is_not_green(repo, runner, writer):
+    steps = uses("checkout"), uses("paddock/coverage@v1", files="a.info", min_patch=90)
+    files = {"a.cc": "a()\n", "a.info": "SF:a.cc\nDA:1,0\nend_of_record\n"}
+    pull = repo.open_pull(WRITER, workflow(job("test", *steps)) | files)
+    await_check(pull, "Paddock", "failure")
+    run = newest_run(writer)
+    assert (run["status"], run["problem"], run["counts"]["success"]) == ("failure", "Coverage did not pass", 1)
+    assert run["problem_detail"] == await_check(pull, "Coverage", "failure").title
+    pull.push({"a.info": files["a.info"].replace("1,0", "1,1")})
+    await_check(pull, "Paddock", "success")
+    assert [each["status"] for each in writer.get(RUNS)["runs"]] == ["success", "failure"]
+
+
+def test_a_forks_head_cannot_be_dispatched(server, repo, writer):
+    pull = repo.open_pull(OUTSIDER, workflow(job("test", "true"), on="workflow_dispatch"))
+    server.settle()
+    for ref in [f"refs/pull/{pull.number}/head", f"pull/{pull.number}/merge"]:
+        answer = writer.post("repos/acme/tensor/dispatch", workflow="ci.yml", ref=ref)
+        assert (answer.status, "a branch or a tag" in answer.text) == (400, True)
+
+
 def test_a_branchs_run_is_for_writers_as_they_are_now(server, github, repo, runner, writer):
     sha = repo.push(workflow(job("deploy", "false"), on="push"))
     await_check_on(repo, sha, "deploy", "failure")

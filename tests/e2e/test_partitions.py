@@ -170,7 +170,7 @@ def accepted_execution(server, check, each, executions):
     assert (execution.job, len(execution.cards)) == (each.name, each.cards)
     assert f"`{execution.host}`" in check.summary
 
-    status, log = server.get(check.details_url)
+    status, log = server.get(check.log_url)
     assert status == 200
     printed = "".join(f"{key} {line} {PADDING}\n" for line in range(each.bursts * BURST))
     before, found, after = log.partition(printed)

@@ -81,13 +81,17 @@ def test_a_log_is_followed_across_a_restart(tmp_path, server, repo, runner, gate
 
 @pytest.mark.parametrize(("no_color", "shown"), [("", b"\x1b[31mred]0;title"), ("1", b"\nred]0;title")])
 def test_a_log_can_only_colour_a_terminal(repo, runner, environment, no_color, shown):
-    await_check(repo.open_pull(WRITER, workflow(job("a", r"printf '\033[31mred\033]0;title\007\n'"))), "a", "success")
+    await_check(
+        repo.open_pull(WRITER, workflow(job("a", r"printf '\033[31mred\033]0;title\007 \302\001\2332J 1\302\260\n'"))),
+        "a",
+        "success",
+    )
     ours, theirs = pty.openpty()
     settings = environment | {"TERM": "xterm", "NO_COLOR": no_color}
     subprocess.run([BINARY, "logs", "--pull", "1"], env=settings, stdout=theirs, check=True)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
-        assert shown + b"\r\n" in terminal.read(4096)
+        assert shown + b" \x9b2J 1\xc2\xb0\r\n" in terminal.read(4096)
 
 
 def test_dispatch(server, repo, runner, paddock):

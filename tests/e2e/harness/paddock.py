@@ -1,6 +1,7 @@
 """`paddock serve` and `paddock runner`, each with its settings file."""
 
 import contextlib
+import functools
 import json
 import secrets
 import shutil
@@ -123,13 +124,19 @@ class Server(Process):
         """All that lies in the data folder."""
         return b"".join(path.read_bytes() for path in (self.folder / "data").rglob("*") if path.is_file())
 
+    @functools.cached_property
+    def host_token(self) -> str:
+        arguments: list[str | Path] = ["token", "create", "tests", "--config", self.folder / "serve.yml"]
+        return run_paddock(arguments, self.folder.parent, self._environment).stdout.strip()
+
     def get(self, url: str) -> tuple[int, str]:
-        """Takes a path, or an address on this server."""
+        """Takes a path, or an address on this server. The API is asked with every right."""
         path = url.removeprefix(self.url)
         if not path.startswith("/"):
             raise AssertionError(f"{url!r} is not under {self.url}")
+        headers = {"Authorization": f"Bearer {self.host_token}"} if path.startswith("/api/") else {}
         with contextlib.closing(connect(self.url, self._trust)) as connection:
-            connection.request("GET", path)
+            connection.request("GET", path, headers=headers)
             response = connection.getresponse()
             return response.status, response.read().decode(errors="replace")
 

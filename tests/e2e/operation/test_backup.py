@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from harness.api import sign_in
 from harness.scenery import WRITER, job, run, say, uses, workflow
 from harness.waiting import await_attempt, await_check, await_said
 
@@ -102,6 +103,18 @@ def test_a_damaged_archive_is_refused(tmp_path, server, pull, admin, damage):
     result = admin("restore", archive)
     assert (result.returncode, list((server.folder / "data").iterdir())) == (1, [])
     assert re.search("damaged|cut short", result.stderr)
+
+
+def test_a_restore_signs_nobody_back_in(server, github, admin):
+    browser = sign_in(server, github, WRITER)
+    cookies = dict(browser.cookies)
+    assert admin("backup", "backup").returncode == 0
+    browser.send("POST", "/auth/logout")
+    lose_data(server)
+    assert admin("restore", "backup").returncode == 0
+    server.start()
+    browser.cookies = cookies
+    assert browser.get("me")["user"] is None
 
 
 def test_nothing_is_replaced(tmp_path, server, admin):

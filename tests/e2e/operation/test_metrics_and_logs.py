@@ -55,6 +55,14 @@ def test_waits_cards_and_reruns_are_measured(server, start_runner, repo, gates):
     assert not re.search(f"acme|tensor|hushed|runner-1|{WRITER}", server.get("/metrics")[1])
 
 
+def test_what_an_operator_holds_back_is_not_in_service(server, start_runner):
+    start_runner(server, name="box", sandbox="none", devices=[{"kind": "gpu", "index": index} for index in range(2)])
+    assert server.runners_command("withdraw", "box", "gpu:1").returncode == 0
+    assert server.runners_command("drain", "box").returncode == 0
+    figures = scrape(server)
+    assert (figures.get('cards{device="gpu",state="withdrawn"}'), figures['runners{state="paused"}']) == (1, 1)
+
+
 def test_the_outbox_and_the_rate_limit_are_measured(server, github, pull, failed_run):
     fault = github.faults.add(calls.CREATE_REACTION, times=float("inf"), refusal=Refusal(502, "Bad Gateway"))
     pull.comment("/re-run")

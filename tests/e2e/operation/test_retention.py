@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from harness.api import sign_in
 from harness.project import Project
 from harness.scenery import WRITER, job, uses, workflow
 from harness.suite import Suite
@@ -132,6 +133,22 @@ def test_what_is_needed_stays_past_the_size_with_a_warning(server, runner, repo,
     await_check(pull, "Paddock", "success")
     assert age(0) == {pull.head}
     assert "more than retention.max-gib" in server.output
+
+
+def test_what_visitors_leave_behind_goes(server, github, age, sql):
+    assert sign_in(server, github, WRITER).post("tokens", name="laptop").status == 200
+    left = {"credentials": "expires_at", "requests": "at", "marks": "at"}
+
+    def counts():
+        rows = ["credentials", "requests", f"marks WHERE name LIKE '%{WRITER}'"]
+        return [sql(server, f"SELECT count(*) FROM {each}")[0] for each in rows]
+
+    age(0)
+    assert counts() == [2, 1, 1]
+    for table, column in left.items():
+        sql(server, f"UPDATE {table} SET {column} = 1")
+    age(0)
+    assert counts() == [0, 0, 0]
 
 
 def test_local_runs_are_dropped_too(tmp_path, paddock_binary, github):

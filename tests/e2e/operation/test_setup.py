@@ -17,7 +17,7 @@ from harness.waiting import await_check, eventually
 from standin import calls
 from standin.webhooks import connect
 
-SECRETS = ["app.pem", "client.secret", "runner.token", "secrets.key", "webhook.secret"]
+SECRETS = ["app.pem", "client.secret", "metrics.token", "runner.token", "secrets.key", "webhook.secret"]
 PUBLIC = "https://localhost:1"
 
 
@@ -102,6 +102,7 @@ def test_from_nothing_to_a_first_check(tmp_path, start, github, repo, processes)
     processes.append(Process(tmp_path / "host", [BINARY, "runner", "--config", tmp_path / "host/runner.yml"]))
     processes[-1].start()
     await_check(repo.open_pull(WRITER, workflow(job("test", "true"))), "Paddock", "success")
+    assert visit(f"{url}/metrics")[0] == 401
     assert "client_id=Iv23liStandIn" in visit(f"{url}/auth/login")[1]
 
 

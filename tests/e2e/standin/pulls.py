@@ -22,6 +22,7 @@ class Pull:
         self.id = self._world.new_id()
         self.from_fork = repo.permission(author) not in ("write", "admin")
         self.fork_deleted = False
+        self.locked = False
         self.branch = f"topic-{number}"
         self.head = ""
         self._base_sha = ""  # Follows the base branch only when the pull request itself changes.
@@ -217,6 +218,7 @@ class Pull:
             "id": self.id,
             "number": self.number,
             "state": self.state,
+            "locked": self.locked,
             "title": self.title,
             "body": self.body,
             "user": user_json(self.author),
