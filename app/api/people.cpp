@@ -3,6 +3,7 @@
 
 #include "app/api/call.hpp"
 #include "app/api/tokens.hpp"
+#include "base/text/unicode.hpp"
 #include "base/net/url.hpp"
 #include "base/system/process.hpp"
 
@@ -142,7 +143,7 @@ Json token_json(const db::Credential& token) {
 }
 
 Result<Json> make_token(db::Database& database, const bot::Person& maker, db::Credential token, std::int64_t days) {
-  if (!RE2::FullMatch(token.name, R"([\pL\pN][\pL\pN ._@-]{0,63})"))
+  if (count_characters(token.name) > 64 || !RE2::FullMatch(token.name, R"([\pL\pN][\pL\pN ._@-]*)"))
     return fail("a token needs a name of up to 64 letters, digits, spaces and . _ @ -");
   if (days < 1 || days > 366) return fail("a token can last from 1 to 366 days");
   const std::string secret = db::issue(database, token, 24h * days);

@@ -1,4 +1,6 @@
 // Starting, watching and stopping runs, here or on a server.
+#include <re2/re2.h>
+
 #include "app/command_line/areas.hpp"
 #include "app/exit.hpp"
 
@@ -43,12 +45,16 @@ std::vector<CLI::Option*> add_subject(CLI::App& command, Typed& typed) {
   auto* server = add_remote_options(command, typed.remote);
   remote::Subject& subject = typed.subject;
   add_repository(command, subject.repository);
+  const CLI::Validator id{[](std::string& text) {
+    if (text.starts_with('#')) text.erase(0, 1);
+    return RE2::FullMatch(text, R"([1-9]\d{0,17})") ? "" : "it must be a number, from 1 up";
+  }, ""};
   auto* run = command.add_option("--run", subject.run, "A run, by its id")
                   ->type_name("ID")
-                  ->check(CLI::PositiveNumber.description(""));
+                  ->transform(id);
   auto* pull = command.add_option("--pull", subject.pull, "A pull request's newest run")
                    ->type_name("N")
-                   ->check(CLI::PositiveNumber.description(""));
+                   ->transform(id);
   auto* branch = command.add_option("--branch", subject.branch, "A branch's newest run")->type_name("NAME");
   run->excludes(pull, branch);
   pull->excludes(branch);

@@ -84,7 +84,7 @@ Result<> write_backup(const BackupOptions& options, const ServerSettings& settin
   if (options.with_key && secret && !key_fits) return fail("{} does not open the stored secrets", key.string());
   if (options.with_key && secret) fs::copy_file(key, copy / key_name);
   TRY(write_checked_archive(copy, options.archive));
-  fmt::print("Wrote {} ({:.1f} MiB).\n", options.archive.string(),
+  fmt::print("Wrote {} ({:.2f} MiB).\n", options.archive.string(),
              static_cast<double>(fs::file_size(options.archive)) / (1 << 20));
   if (!secret) return {};
   if (options.with_key) {

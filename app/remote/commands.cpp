@@ -129,9 +129,10 @@ int logs(const Options& options, const Subject& subject, const std::string& job,
     TRY(read_log(session, path, follows,
                  [&](std::string bytes) { options.json ? void(whole += bytes) : write_log(std::move(bytes)); }));
     TRY_SET(Json shown, session.ask(path));
-    if (const std::string detail = text_at(shown, {"detail"}); !detail.empty())
-      fmt::print(stderr, "paddock: the job's result is {}: {}\n", printable(text_at(shown, {"status"})),
-                 printable(detail));
+    Strings detail = split(text_at(shown, {"detail"}), "\n");
+    std::ranges::transform(detail, detail.begin(), printable);
+    if (!detail.empty() || number_at(shown, {"started_at"}) == 0)
+      fmt::print(stderr, "paddock: the job's result is {}{}{}\n", printable(text_at(shown, {"status"})), detail.empty() ? "" : ": ", join(detail, "\n"));
     shown["log"] = std::move(whole);
     print(options, shown, "");
     return follows ? exit_code_of(shown) : success;

@@ -109,6 +109,7 @@ def test_it_survives_kills_and_is_posted_once(github, server, pull):
 
 
 @pytest.mark.timeout(240)
+@pytest.mark.slow
 def test_200_jobs_with_10000_failures_take_few_edits_and_fit(github, server, repo, start_runner):
     start_runner(server, sandbox="none", slots=8)
     failure = f"<failure message='wrong'>{'``` @all 错 ' * 100}</failure>"

@@ -78,7 +78,10 @@ Task<> Fleet::schedule() {
     if (!changed_jobs_.empty()) {
       const db::Id job = *changed_jobs_.begin();
       follow(job);
-    } else if (const auto grant = scheduler_.next()) {
+      continue;
+    }
+    if (!options_.local) notice_holds();  // The command line on this host stores them from another process.
+    if (const auto grant = scheduler_.next()) {
       assign(*grant);
     } else {
       if (options_.local && !sessions_.empty()) end_what_this_host_cannot_run();
@@ -144,7 +147,7 @@ void Fleet::end_what_this_host_cannot_run() {
 }
 
 Task<> Fleet::enforce_leases() {
-  notice_holds();  // The command line on this host stores them from another process.
+  notice_holds();
   // Time in which we ourselves stood still is not held against any runner.
   const auto late = Clock::now() - std::exchange(last_look_, Clock::now()) - look_interval(options_.lease);
   const auto is_overdue = [&](Clock::time_point& since) {

@@ -26,6 +26,12 @@ std::string digest_of_inputs(const Invocation& step) {
 Result<testing::Setup> read_setup(const Invocation& step) {
   const std::string folder = step.text("working-directory");
   testing::Command command{step.text("run"), input_path(step.job.workspace, folder), folder};
+  Json variables = step.job.env;
+  variables.update(step.job.frame.env);
+  for (const auto& [name, value] : variables.items()) {
+    const bool is_named = command.run.contains("$" + name) || command.run.contains("${" + name);
+    if (is_named || step.job.frame.env.contains(name)) command.variables.push_back(name + "=" + text_at(value, {}));
+  }
   if (command.run.empty()) return fail("the input run is empty");
   if (!fs::is_directory(command.folder)) return fail("there is no folder {}", command.folder.string());
   TRY_SET(const int seconds, step.number("case-timeout", 600));

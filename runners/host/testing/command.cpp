@@ -54,7 +54,8 @@ std::string Command::line(const Strings& arguments) const {
 }
 
 std::string Command::within_folder(const std::string& line) const {
-  return shown_folder.empty() ? line : fmt::format("cd {} && {}", shell_word(shown_folder), line);
+  const std::string there = shown_folder.empty() ? line : fmt::format("cd {} && {}", shell_word(shown_folder), line);
+  return variables.empty() ? there : fmt::format("(export {}; {})", shell_words(variables), there);
 }
 
 Result<> write_python_modules(const fs::path& folder) {

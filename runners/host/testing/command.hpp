@@ -10,6 +10,8 @@ struct Command {
   fs::path folder;
   std::string shown_folder;  // As the workflow gives it; empty for the workspace.
 
+  Strings variables;  // The workflow's NAME=VALUE that the command leans on.
+
   Launch launch(const Strings& arguments, Environment environment) const;
   // What a person would type in their own checkout, on one line.
   std::string line(const Strings& arguments) const;

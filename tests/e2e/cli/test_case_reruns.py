@@ -1,8 +1,11 @@
 """Which cases `paddock rerun` executes, how they are counted, and the order that history gives them."""
 
+import subprocess
+import sys
+
 import pytest
 
-from harness.scenery import CONFIG, job, run, say
+from harness.scenery import CONFIG, job, run, say, uses
 from harness.suite import Suite, case
 
 EVERY = list(range(12))
@@ -131,3 +134,13 @@ def test_a_rerun_keeps_the_runs_runner_file(project):
     project.write({"host/runner.yml": "sandbox: none\ndevices: [{kind: xpu, index: 3}]"})
     project.run_jobs(job("test", say("$PADDOCK_CARDS"), runs_on="xpu"), "--runner", "host/runner.yml")
     assert project.result("rerun", "test").said() == ["3"]
+
+
+def test_the_line_that_reproduces_a_failure_sets_the_variables_that_it_needs(project):
+    project.write({"test_x.py": "import os\ndef test(): assert os.environ['DTYPE'] != 'half float'\n"})
+    step = uses("paddock/test@v1", framework="pytest", run="$PYTHON -m pytest") | {"env": {"DTYPE": "half float"}}
+    log = project.run_steps(uses("checkout"), step, env={"PYTHON": sys.executable, "OTHER": "unused"}).log
+    line = log.partition("Reproduce: ")[2].partition("\n")[0]
+    pasted = subprocess.run(["bash", "-c", line], cwd=project.folder, capture_output=True, text=True)
+    assert "'half float' != 'half float'" in pasted.stdout
+    assert "OTHER" not in line
