@@ -3,9 +3,9 @@
 
 #include "app/api/call.hpp"
 #include "app/api/tokens.hpp"
-#include "base/text/unicode.hpp"
 #include "base/net/url.hpp"
 #include "base/system/process.hpp"
+#include "base/text/unicode.hpp"
 
 namespace paddock::app::api {
 namespace {

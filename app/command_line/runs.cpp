@@ -46,15 +46,12 @@ std::vector<CLI::Option*> add_subject(CLI::App& command, Typed& typed) {
   remote::Subject& subject = typed.subject;
   add_repository(command, subject.repository);
   const CLI::Validator id{[](std::string& text) {
-    if (text.starts_with('#')) text.erase(0, 1);
-    return RE2::FullMatch(text, R"([1-9]\d{0,17})") ? "" : "it must be a number, from 1 up";
-  }, ""};
-  auto* run = command.add_option("--run", subject.run, "A run, by its id")
-                  ->type_name("ID")
-                  ->transform(id);
-  auto* pull = command.add_option("--pull", subject.pull, "A pull request's newest run")
-                   ->type_name("N")
-                   ->transform(id);
+                            if (text.starts_with('#')) text.erase(0, 1);
+                            return RE2::FullMatch(text, R"([1-9]\d{0,17})") ? "" : "it must be a number, from 1 up";
+                          },
+                          ""};
+  auto* run = command.add_option("--run", subject.run, "A run, by its id")->type_name("ID")->transform(id);
+  auto* pull = command.add_option("--pull", subject.pull, "A pull request's newest run")->type_name("N")->transform(id);
   auto* branch = command.add_option("--branch", subject.branch, "A branch's newest run")->type_name("NAME");
   run->excludes(pull, branch);
   pull->excludes(branch);

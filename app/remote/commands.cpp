@@ -132,7 +132,8 @@ int logs(const Options& options, const Subject& subject, const std::string& job,
     Strings detail = split(text_at(shown, {"detail"}), "\n");
     std::ranges::transform(detail, detail.begin(), printable);
     if (!detail.empty() || number_at(shown, {"started_at"}) == 0)
-      fmt::print(stderr, "paddock: the job's result is {}{}{}\n", printable(text_at(shown, {"status"})), detail.empty() ? "" : ": ", join(detail, "\n"));
+      fmt::print(stderr, "paddock: the job's result is {}{}{}\n", printable(text_at(shown, {"status"})),
+                 detail.empty() ? "" : ": ", join(detail, "\n"));
     shown["log"] = std::move(whole);
     print(options, shown, "");
     return follows ? exit_code_of(shown) : success;
