@@ -108,6 +108,8 @@ Strings common_options(const Orders& orders, const std::string& command) {
                   "--cap-drop=NET_RAW",
                   "--env=NVIDIA_VISIBLE_DEVICES=void",
                   "--env=ASCEND_VISIBLE_DEVICES=void"};
+  // The host's own driver may be its journal, which would keep an action's output, secrets and all, after the job.
+  append(options, {"--log-driver=json-file", "--log-opt=max-size=20m"});
   if (orders.is_podman()) options.emplace_back("--http-proxy=false");  // The runner's may hold a password.
   return options;
 }

@@ -87,6 +87,10 @@ Result<Image> Images::inspect(const std::string& name) const {
   if (!list.is_array() || list.empty() || text_at(list[0], {"Id"}).empty())
     return fail("{} does not describe the image {}", orders_.engine, name);
   const Json& config = json_at(list[0], {"Config"});
+  for (const auto& variable : strings_of(json_at(config, {"Env"}))) {
+    // Podman would take its value from the runner's environment, and all of that for `*`.
+    if (!variable.contains('=')) return fail("the image {} has the variable {} with no value", name, quote(variable));
+  }
   return Image{text_at(list[0], {"Id"}), strings_of(json_at(config, {"Entrypoint"})),
                strings_of(json_at(config, {"Cmd"})),
                health_of(json_at(config.contains("Healthcheck") ? config : list[0], {"Healthcheck"}))};
@@ -97,10 +101,11 @@ Result<Environment> Images::sign_in(const Wanted& wanted, const std::string& nam
   if (wanted.password.empty() && !orders_.fork) return Environment{};
   // With no entry at all, Docker would turn to the host's credential store.
   Json logins{{"none.invalid", Json::object()}};
-  if (!wanted.password.empty()) {
+  // Podman would turn to the host's other files, unless it finds an entry. It takes one with no user for anonymous.
+  const std::string login = wanted.password.empty() ? ":none" : wanted.username + ":" + wanted.password;
+  if (!wanted.password.empty() || orders_.is_podman()) {
     const std::string registry = name.substr(0, name.find('/'));
-    logins[registry == "docker.io" ? "https://index.docker.io/v1/" : registry] = {
-        {"auth", base64(wanted.username + ":" + wanted.password)}};
+    logins[registry == "docker.io" ? "https://index.docker.io/v1/" : registry] = {{"auth", base64(login)}};
   }
   const fs::path folder = folder_.scratch() / "login";
   TRY(make_private_folder(folder));

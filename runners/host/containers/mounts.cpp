@@ -1,6 +1,7 @@
 #include "runners/host/containers/mounts.hpp"
 
 #include <fcntl.h>
+#include <mntent.h>
 #include <re2/re2.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -75,6 +76,19 @@ void pass_nvidia_cards(std::span<const devices::Device> cards, Orders& orders) {
 std::string bind_option(const fs::path& source, const fs::path& target, bool writable) {
   return fmt::format("--mount=type=bind,{},{}{}", csv_field("source=" + source.string()),
                      csv_field("target=" + target.string()), writable ? "" : ",readonly");
+}
+
+Result<std::set<fs::path>> writable_mounts_below(const fs::path& folder) {
+  const std::unique_ptr<FILE, decltype(&::endmntent)> table{::setmntent("/proc/self/mounts", "re"), ::endmntent};
+  if (!table) return system_failure("list the host's mounts");
+  std::set<fs::path> found;
+  while (const mntent* entry = ::getmntent(table.get())) {
+    const fs::path mount = entry->mnt_dir;
+    if (mount == folder || !is_within(mount, folder) || ::hasmntopt(entry, MNTOPT_RO) != nullptr) continue;
+    // One that a later mount covers is listed still.
+    if (std::error_code hidden; fs::canonical(mount, hidden) == mount) found.insert(mount);
+  }
+  return found;
 }
 
 Result<Loan> lend(const fs::path& program, const std::string& name) {

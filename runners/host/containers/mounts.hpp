@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "runners/host/containers/orders.hpp"
 
 // What a container is shown of the host, as options of the engine's `create`.
@@ -8,6 +10,9 @@ namespace paddock::containers {
 inline constexpr std::string_view own_folder = "/__paddock";
 
 std::string bind_option(const fs::path& source, const fs::path& target, bool writable = false);
+
+// The host's mount points within a folder, less the folder itself and those that are read-only.
+Result<std::set<fs::path>> writable_mounts_below(const fs::path& folder);
 
 // A program of the host with its loader and libraries, so that it runs in any image.
 struct Loan {

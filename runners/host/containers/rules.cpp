@@ -61,6 +61,17 @@ const auto& long_names() {
   return all;
 }
 
+// The registry is matched by itself, or `*.example.org/*` would let in `other.org/a.example.org/b`.
+bool matches_image(const std::string& pattern, const std::string& name) {
+  const auto matches = [](const std::string& part, const std::string& text) {
+    return ::fnmatch(part.c_str(), text.c_str(), 0) == 0;
+  };
+  const auto cut = pattern.find('/');
+  if (cut == std::string::npos) return matches(pattern, name);
+  const auto slash = name.find('/');
+  return matches(pattern.substr(0, cut), name.substr(0, slash)) && matches(pattern.substr(cut), name.substr(slash));
+}
+
 // Naming the registry keeps Podman from guessing one, and from reading `dir:x` as a folder of the host.
 Result<std::string> full_image_name(std::string_view written, const Orders& orders) {
   if (written.starts_with("docker://")) written.remove_prefix(std::string_view{"docker://"}.size());
@@ -74,7 +85,7 @@ Result<std::string> full_image_name(std::string_view written, const Orders& orde
   if (registry.empty()) registry = "docker.io";
   if (registry == "docker.io" && !path.contains('/')) path.insert(0, "library/");
   std::string name = fmt::format("{}/{}{}", registry, path, version.empty() ? ":latest" : version);
-  const auto matches = [&](const std::string& allowed) { return ::fnmatch(allowed.c_str(), name.c_str(), 0) == 0; };
+  const auto matches = [&](const std::string& allowed) { return matches_image(allowed, name); };
   if (!orders.settings.images.empty() && std::ranges::none_of(orders.settings.images, matches))
     return fail("the image {} is not among the runner file's `containers.images`", name);
   return name;
@@ -89,6 +100,10 @@ Result<Duration> read_duration(const std::string& option, const std::string& tex
     total += count * units.at(unit);
   if (!rest.empty() && text != "0") return fail("{} must be a time such as 10s, not {}", option, quote(text));
   return Duration{static_cast<std::int64_t>(std::min(total, 1e10))};
+}
+
+bool is_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
+  return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
 }
 
 class Granter {
@@ -210,14 +225,34 @@ class Granter {
       shared = folder;
     }
     if (!shared || (!fs::is_directory(source) && !fs::is_regular_file(source))) return outside;
-    granted.options.push_back(bind_option(source, target, orders_.folders.at(*shared) && !read_only && !orders_.fork));
-    fs::path covered;
+    const bool is_writable = orders_.folders.at(*shared) && !read_only && !orders_.fork;
+    for (const auto& [folder, writable] : orders_.folders) {
+      if (is_writable && !writable && is_within(folder, source))
+        return fail("{} holds the read-only folder {}, so it can only be mounted with :ro", quote(written), folder);
+    }
+    granted.options.push_back(bind_option(source, target, is_writable));
+    std::vector<fs::path> covered;
     for (const fs::path& hidden : std::set<fs::path>{orders_.private_folders.begin(), orders_.private_folders.end()}) {
-      if (!is_within(hidden, *shared) || (!covered.empty() && is_within(hidden, covered))) continue;
+      if (!is_within(hidden, *shared) || is_within_any(hidden, covered)) continue;
       if (is_within(source, hidden)) return outside;
-      covered = hidden;
+      covered.push_back(hidden);
       if (is_within(hidden, source))
         granted.options.push_back(bind_option(folder_.empty(), target / hidden.lexically_relative(source)));
+    }
+    return is_writable ? Result<>{} : protect_mounts(source, target, covered);
+  }
+
+  // An engine's `readonly` stops at the first mount point, so each gets its own.
+  Result<> protect_mounts(const fs::path& source, const fs::path& target, const std::vector<fs::path>& covered) {
+    TRY_SET(const auto mounts, writable_mounts_below(source));
+    for (const fs::path& mount : mounts) {
+      if (is_within_any(mount, covered)) continue;
+      for (const auto& [folder, writable] : orders_.folders) {
+        // A job could swap a folder on the way for a link.
+        if (writable && mount.parent_path() != folder && is_within(mount.parent_path(), folder))
+          return fail("the mount {} lies too deep in a writable folder to be made read-only", mount.string());
+      }
+      granted.options.push_back(bind_option(mount, target / mount.lexically_relative(source)));
     }
     return {};
   }

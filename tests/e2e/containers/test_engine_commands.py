@@ -11,7 +11,7 @@ import pytest
 
 from harness.cards import Cards, uuid
 from harness.engines import StandInEngine, docker_action
-from harness.hosts import AS_A_USER, with_nodes
+from harness.hosts import AS_A_USER, with_mounts, with_nodes
 from harness.project import Project
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, run, say, uses, workflow
 from harness.waiting import await_check, await_said, eventually
@@ -67,7 +67,8 @@ def test_the_commands_for_a_container_and_a_service(local, engine):
     podman = engine.name == "podman"
     create = (
         "create --label=paddock.job=ID --pull=never --no-healthcheck --stop-timeout=0 --cap-drop=MKNOD "
-        "--cap-drop=NET_RAW --env=NVIDIA_VISIBLE_DEVICES=void --env=ASCEND_VISIBLE_DEVICES=void"
+        "--cap-drop=NET_RAW --env=NVIDIA_VISIBLE_DEVICES=void --env=ASCEND_VISIBLE_DEVICES=void "
+        "--log-driver=json-file --log-opt=max-size=20m"
     ) + " --http-proxy=false" * podman
     program = (
         "--entrypoint=/__paddock/paddock/ld.so sha256:1 --library-path /__paddock/paddock /__paddock/paddock/paddock "
@@ -153,6 +154,35 @@ def test_the_runner_file_allows_options_and_limits_images(local, engine):
     assert "runs no containers" in local("true", container="a", allowed={"engine": "none"}).log
 
 
+def test_a_pattern_for_registries_matches_no_path(local):
+    allowed = {"images": ["*.example.org/*"]}
+    assert "is not among" in local("true", container="other.org/a.example.org/b", allowed=allowed).log
+    assert local("true", container="a.example.org/b/c", allowed=allowed).status == 0
+
+
+def test_an_image_cannot_ask_for_the_runners_variables(local, engine):
+    assert 'has the variable "*" with no value' in local("true", container="bare").log
+    assert engine.calls("create") == []
+
+
+def test_a_read_only_folder_within_a_writable_one_stays_so(tmp_path, local, engine):
+    (models := tmp_path / "cache/models").mkdir(parents=True)
+    folders = [{"path": str(models.parent), "writable": True}, str(models)]
+    result = local("true", container={"image": "a", "volumes": [f"{models.parent}:/c"]}, folders=folders)
+    assert ("holds the read-only folder" in result.log, engine.calls()) == (True, [])
+    assert local("true", container={"image": "a", "volumes": [f"{models.parent}:/c:ro"]}, folders=folders).status == 0
+
+
+def test_a_mount_whose_path_a_job_could_change_is_no_source(tmp_path, repo, start_host, engine):
+    (disk := tmp_path / "cache/a/disk").mkdir(parents=True)
+    cache = disk.parents[1]
+    start_host(folders=[{"path": str(cache), "writable": True}], wrapper=with_mounts(f"mount -t tmpfs disk {disk}"))
+    pull = repo.open_pull(
+        WRITER, workflow(job("test", "true", container={"image": "a", "volumes": [f"{cache}:/c:ro"]}))
+    )
+    assert ("lies too deep" in await_check(pull, "test", "failure").text, engine.calls()) == (True, [])
+
+
 def test_volumes_stay_within_the_shared_folders(tmp_path, local, engine):
     data, cache = tmp_path / "data", tmp_path / "cache"
     for folder in (data / "part", cache / "part"):
@@ -175,6 +205,7 @@ def test_volumes_stay_within_the_shared_folders(tmp_path, local, engine):
     assert "source=KEEPER/scratch/empty,target=/all/runner,readonly" in second
 
 
+@either_engine
 def test_a_fork_gets_less(tmp_path, repo, start_host, engine):
     (cache := tmp_path / "cache").mkdir()
     start_host({"options": ["--privileged"]}, folders=[{"path": str(cache), "writable": True}])
@@ -189,7 +220,8 @@ def test_a_fork_gets_less(tmp_path, repo, start_host, engine):
         assert words in await_check(pull, name, "failure").text
     (created,), (pulled,) = engine.calls("create"), engine.calls("pull")
     assert f"source={cache},target=/c,readonly" in brief(created)
-    assert pulled["login"] == {"none.invalid": {}}
+    nobody = {"https://index.docker.io/v1/": {"auth": base64.b64encode(b":none").decode()}}
+    assert pulled["login"] == {"none.invalid": {}} | (nobody if engine.name == "podman" else {})
 
 
 def test_secrets_reach_the_container_but_not_the_engine_or_the_log(server, repo, start_host, engine):

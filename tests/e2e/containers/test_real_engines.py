@@ -142,6 +142,14 @@ def test_no_stage_of_a_build_is_left_however_it_ends(host, last):
     assert (result.status, f"RUN {last}" in result.log) == (int(last != "true"), True)
 
 
+def test_a_disk_within_a_read_only_volume_is_read_only_too(host, tmp_path):
+    (disk := tmp_path / "data/a disk").mkdir(parents=True)
+    subprocess.run([*host.engine.inside, "sh", "-ec", 'mount -t tmpfs disk "$0"; touch "$0/old"', disk], check=True)
+    host.file.write_text(json.dumps({"folders": [str(disk.parent)], "containers": {"engine": host.engine.name}}))
+    steps = "touch '/data/a disk/new' || true", say("$(ls /data/*)")
+    assert host.run_steps(*steps, container={"image": BASE, "volumes": [f"{disk.parent}:/data"]}).said() == ["old"]
+
+
 def test_a_missing_image_gives_the_engines_words(host):
     result = host.run_steps("true", container="localhost:1/absent")
     assert (result.conclusion, f"{host.engine.name} pull failed" in result.log) == ("failure", True)

@@ -55,7 +55,8 @@ elif command in REMOVERS:
     for name in arguments:
         (folder / "made" / f"{REMOVERS[command]} {name}").unlink(missing_ok=True)
 elif command == "image inspect":
-    print(json.dumps([{"Id": "sha256:1", "Config": {"Entrypoint": ["echo", "="], "Cmd": ["default"]}}]))
+    config = {"Entrypoint": ["echo", "="], "Cmd": ["default"], "Env": ["*" if "/bare:" in arguments[-1] else "A="]}
+    print(json.dumps([{"Id": "sha256:1", "Config": config}]))
 elif command == "container inspect":
     print("true 0")
 elif command == "port":
