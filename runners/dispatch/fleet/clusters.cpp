@@ -159,14 +159,19 @@ void Fleet::Clusters::withdraw(db::Id job) {
 void Fleet::Clusters::take_back_from_absent() {
   if (entries_.empty()) return;
   const auto revoked = db::revoked_runners(fleet_.database_);
+  const auto is_absent = [&](db::Id runner) {
+    // It may be back with no `cluster` section, and then nobody watches what it submitted.
+    if (const auto session = fleet_.sessions_.find(runner); session != fleet_.sessions_.end())
+      return session->second->offer.engine.empty();
+    const auto since = fleet_.offline_since_.find(runner);
+    return since != fleet_.offline_since_.end() && now() - std::max(since->second, started_at_) > fleet_.options_.lease;
+  };
   std::vector<db::Id> jobs;
   for (const auto& [job, entry] : entries_) {
     if (std::ranges::count(revoked, entry.row.runner) > 0) {
       fleet_.runs_.take_back(job, {"Its runner was revoked."});
       jobs.push_back(job);
-    } else if (const auto since = fleet_.offline_since_.find(entry.row.runner);
-               since != fleet_.offline_since_.end() &&
-               now() - std::max(since->second, started_at_) > fleet_.options_.lease) {
+    } else if (is_absent(entry.row.runner)) {
       const auto row = db::find_queued_job(fleet_.database_, job);
       if (row && row->is_queued) jobs.push_back(job);
     }

@@ -1,5 +1,6 @@
 #include "runners/host/cluster/engine.hpp"
 
+#include <re2/re2.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,14 +24,13 @@ Result<File> file_in_memory(std::string_view bytes) {
   return file;
 }
 
-// sbatch passes its environment on, where our own cards would pass for the job's. The rest would hide our jobs from us.
+// sbatch passes its environment on, where our own cards would pass for the job's. The rest would hide our jobs from us,
+// or set options that are ours to decide.
 Environment tool_environment() {
   Environment environment = current_environment();
   for (const char* name : card_variables) environment.erase(name);
-  std::erase_if(environment, [](const auto& entry) {
-    return entry.first.starts_with("SQUEUE_") || entry.first.starts_with("SCANCEL_") ||
-           entry.first.starts_with("SLURM_JOB_");
-  });
+  static const RE2 misleading{"(SQUEUE_|SCANCEL_|SLURM_JOB_|SBATCH_GPUS).*|SBATCH_(GRES|ARRAY_INX|WAIT|CLUSTERS)"};
+  std::erase_if(environment, [](const auto& entry) { return RE2::FullMatch(entry.first, misleading); });
   return environment;
 }
 

@@ -165,6 +165,11 @@ class Kubernetes final : public Engine {
         {{"name", "PADDOCK_NODE"}, {"valueFrom", {{"fieldRef", {{"fieldPath", "spec.nodeName"}}}}}});
     container["env"].push_back(
         {{"name", "PADDOCK_CORES"}, {"valueFrom", {{"resourceFieldRef", {{"resource", "limits.cpu"}}}}}});
+    // Many images ask a vendor's runtime for every card, and only a device plugin's answer would override that.
+    for (const auto& [kind, variable] :
+         {std::pair{"gpu", "NVIDIA_VISIBLE_DEVICES"}, {"npu", "ASCEND_VISIBLE_DEVICES"}}) {
+      if (request.kind != kind) container["env"].push_back({{"name", variable}, {"value", "void"}});
+    }
     if (request.cards > 0)
       container["resources"]["limits"][settings_.resources.at(request.kind)] = std::to_string(request.cards);
     return {

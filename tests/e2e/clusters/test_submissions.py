@@ -248,6 +248,21 @@ def test_jobs_that_wait_behind_a_lost_cluster_runner_go_elsewhere(server, repo, 
 
 
 @slurm_only
+@pytest.mark.server(runners={"lease-seconds": 8})
+def test_a_runner_that_returns_as_a_host_leaves_no_job_waiting_in_the_engine(repo, engine, start_cluster):
+    runner = start_cluster()
+    pull = open_job(repo, say("$RUNNER_NAME"), runs_on="cpu")
+    submitted = engine.await_job()
+    runner.stop()
+    runner.reconfigure(cluster=None)
+    for name in "bash", "sh":
+        (engine.folder / "bin" / name).symlink_to(f"/bin/{name}")
+    runner.start()
+    assert await_said(repo, pull.head, "test") == ["runner-1"]
+    assert engine.start(submitted).wait(20) == 2
+
+
+@slurm_only
 def test_revoking_a_cluster_runner_stops_its_jobs(server, repo, engine, start_cluster, gates):
     runner = start_cluster()
     pull = open_job(repo, gates.step("test"))
@@ -320,6 +335,24 @@ def test_what_sbatch_is_given(repo, engine, start_cluster):
     engine.start(submitted)
     await_check(pull, "Paddock", "success")
     assert (engine.folder / "work/it's $here").is_dir()
+
+
+@slurm_only
+def test_the_runners_variables_set_no_option_that_is_paddocks(repo, engine, start_cluster):
+    engine.environment |= {f"SBATCH_{name}": "1" for name in ("ARRAY_INX", "GRES", "GPUS_PER_NODE", "WAIT", "ACCOUNT")}
+    start_cluster()
+    open_job(repo, runs_on="cpu")
+    assert [name for name in engine.await_job()["variables"] if name.startswith("SBATCH_")] == ["SBATCH_ACCOUNT"]
+
+
+@kubernetes_only
+@pytest.mark.parametrize(("runs_on", "denied"), [("cpu", ["NVIDIA", "ASCEND"]), ("gpu", ["ASCEND"])])
+def test_a_pods_image_cannot_ask_for_cards(repo, engine, start_cluster, runs_on, denied):
+    start_cluster()
+    open_job(repo, runs_on=runs_on)
+    variables = engine.await_job()["manifest"]["spec"]["template"]["spec"]["containers"][0]["env"]
+    expected = [{"name": f"{vendor}_VISIBLE_DEVICES", "value": "void"} for vendor in denied]
+    assert [variable for variable in variables if "value" in variable] == expected
 
 
 @kubernetes_only

@@ -47,7 +47,7 @@ if (refusal := folder / f"refuse-{verb}").exists():
     sys.exit(refusal.read_text())
 
 if tool == "sbatch":
-    add(str(os.getpid()), script=sys.stdin.read(), comment=options["--comment"])
+    add(str(os.getpid()), script=sys.stdin.read(), comment=options["--comment"], variables=list(os.environ))
     print(f"{os.getpid()};test")
 elif tool == "squeue":
     for job, state, reason in listed():
