@@ -58,6 +58,10 @@ std::vector<Stash> all_stashes(Database& database) { return database.select<Stas
 
 int forget_secrets(Database& database) { return database.run("DELETE FROM variables WHERE is_secret"); }
 
+void skip_ids(Database& database) {
+  database.run("UPDATE sqlite_sequence SET seq = seq + 10000000 WHERE name IN ('runs', 'jobs')");
+}
+
 void forget_sessions(Database& database) { database.run("DELETE FROM credentials WHERE is_session"); }
 
 }  // namespace paddock::db

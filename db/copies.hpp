@@ -18,6 +18,8 @@ Result<std::optional<Variable>> sample_secret(const fs::path& file);
 std::vector<Id> jobs_with_logs(Database& database);
 std::vector<Stash> all_stashes(Database& database);
 int forget_secrets(Database& database);
+// Checks on GitHub still link to the runs and jobs that a restore forgets, so new ones must not take their ids.
+void skip_ids(Database& database);
 void forget_sessions(Database& database);
 
 }  // namespace paddock::db

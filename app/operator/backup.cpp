@@ -56,6 +56,7 @@ Result<> hold_mirror(const fs::path& from, const fs::path& to) {
 Result<> gather(const fs::path& data, const fs::path& copy) {
   TRY(db::copy_database(data / db::file_name, copy / db::file_name));
   TRY_SET(const auto database, db::Database::open(copy / db::file_name, db::Database::Survives::crash));
+  db::skip_ids(*database);
   db::forget_sessions(*database);  // Or a restore would bring back those that have ended since.
   const db::Logs logs{copy};
   for (const db::Id job : db::jobs_with_logs(*database))

@@ -54,8 +54,9 @@ void read_default_cards(SettingsReader& reader, const Node* node, host::Settings
   }
 }
 
-Strings read_labels(SettingsReader& reader, const Node* node, const host::Settings& host) {
+Strings read_labels(SettingsReader& reader, const Node* node, const host::Settings& host, bool is_cluster) {
   Strings labels{"self-hosted", "linux", ascii_lower(host::architecture), "cpu"};
+  if (!is_cluster) labels.emplace_back("containers");
   for (const Node* item : reader.list(node)) {
     const std::string label = ascii_lower(reader.string(item).value_or(""));
     if (label.contains(',')) reader.error(*item, "a label cannot hold a comma", "write a list, as in [ssd, big]");
@@ -152,7 +153,7 @@ Result<RunnerSettings> parse_runner_file(SourceFile source, RunnerUse use) {
   const Node* devices = settings.cluster ? nullptr : child(root, "devices");
   host.finds_cards = devices == nullptr || (devices->is_scalar() && equals_ignoring_case(devices->text, "auto"));
   if (!host.finds_cards) offer.cards = read_devices(reader, devices);
-  offer.labels = read_labels(reader, child(root, "labels"), host);
+  offer.labels = read_labels(reader, child(root, "labels"), host, settings.cluster.has_value());
   offer.slots = static_cast<int>(reader.integer(child(root, "slots"), 1, 1024).value_or(0));
   offer.takes_forks = reader.boolean(child(root, "forks")).value_or(false) || offer.sandboxed;
   read_default_cards(reader, child(root, "default-cards"), host);

@@ -62,6 +62,7 @@ def finish_siblings(commands):
 def test_no_command_is_lost_or_repeated(github, server, repo, seed, count):
     chance = random.Random(seed)
     github.latency = 0.01  # Widens the gap between an effect at GitHub and our knowing of it.
+    github.limits.hourly = 50_000  # A day of pull requests comes in minutes, and each kill repeats some reads.
     commands = []
     for number in range(count):
         finish_siblings(commands[:-2])

@@ -82,6 +82,9 @@ Result<> evaluate_settings(const Job& job, const Scope& scope, Leg& leg) {
   }
   TRY_SET(const auto runs_on, interpolate_tree(job.runs_on, scope));
   TRY_SET(leg.runs_on, read_requirement(runs_on));
+  // A cluster's runner lacks this label, and so leaves the job to a host.
+  if (Strings& labels = leg.runs_on.labels; !job.containers.is_null() && std::ranges::count(labels, "containers") == 0)
+    labels.insert(std::ranges::lower_bound(labels, "containers"), "containers");
   TRY_SET(leg.continue_on_error, evaluate_flag(job.continue_on_error, "continue-on-error", scope));
   TRY_SET(const auto timeout, interpolate_tree(job.timeout_minutes, scope));
   if (!to_text(timeout).empty()) {

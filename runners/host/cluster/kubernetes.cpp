@@ -72,7 +72,7 @@ class Kubernetes final : public Engine {
                       {"stringData", {{"order", order}}}};
     const Json both{{"apiVersion", "v1"}, {"kind", "List"}, {"items", Json::array({secret, job_for(request)})}};
     TRY_SET(const std::string made,
-            kubectl({"create", "--filename=-", "--validate=false", R"(--output=jsonpath={.metadata.uid}{"\n"})"},
+            kubectl({"create", "--filename=-", "--validate=strict", R"(--output=jsonpath={.metadata.uid}{"\n"})"},
                     dump_json(both)));
     const Strings uids = split(made, "\n");
     if (uids.size() != 2) return fail("kubectl did not say what it created");

@@ -46,6 +46,13 @@ def test_a_job_waits_with_the_engines_reason_and_runs_on_its_cards(server, repo,
 
 
 @slurm_only
+def test_a_job_with_a_container_is_left_to_a_host(repo, engine, start_cluster):
+    start_cluster()
+    check = await_summary(open_job(repo, runs_on="cpu", container="localhost/base"), "test", "containers, cpu")
+    assert check.title == "No known runner can take this job"
+
+
+@slurm_only
 def test_the_fleet_shows_a_clusters_waiting_and_running_jobs(server, github, repo, engine, start_cluster, gates):
     start_cluster()
     pull = open_job(repo, gates.step("test"))

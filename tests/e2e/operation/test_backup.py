@@ -84,6 +84,7 @@ def test_a_busy_server_is_restored_with_all_that_a_rerun_needs(tmp_path, server,
     pull.comment("/re-run test")
     await_attempt(pull, "test", 2)
     assert await_said(repo, pull.head, "test") == ["built 7"]
+    assert sql(server, "SELECT max(id) FROM jobs")[0] > 10_000_000
 
 
 @pytest.mark.parametrize(
