@@ -3,7 +3,7 @@
 namespace paddock::db {
 namespace {
 
-const std::string select_queued_job =
+constexpr std::string_view select_queued_job =
     "SELECT jobs.id, runs_on, fork, queued_at, repository || ' ' || iif(pull, pull, ref), attempt > 1 OR setbacks != "
     "'', "
     "path_milliseconds, status = 'queued', stopping FROM jobs JOIN runs ON runs.id = run ";
@@ -104,13 +104,13 @@ int highest_attempt(Database& database, std::string_view lineage) {
 }
 
 std::optional<QueuedJob> find_queued_job(Database& database, Id id) {
-  auto rows = database.query<QueuedJob>(select_queued_job + "WHERE jobs.id = ?", id);
+  auto rows = database.query<QueuedJob>(fmt::format("{}WHERE jobs.id = ?", select_queued_job), id);
   return rows.empty() ? std::nullopt : std::optional{std::move(rows.front())};
 }
 
 std::vector<QueuedJob> jobs_queued_before(Database& database, Time time) {
-  return database.query<QueuedJob>(select_queued_job + "WHERE status = 'queued' AND queued_at < ? ORDER BY queued_at",
-                                   time);
+  return database.query<QueuedJob>(
+      fmt::format("{}WHERE status = 'queued' AND queued_at < ? ORDER BY queued_at", select_queued_job), time);
 }
 
 std::vector<Job> jobs_on_runner(Database& database, Id runner) {

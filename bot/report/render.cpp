@@ -105,6 +105,11 @@ Strings next_steps(const ReportFacts& facts) {
   } else if (facts.held_reruns.empty() && std::ranges::any_of(facts.jobs, &ReportedJob::has_failed)) {
     steps.emplace_back("- Push a fix: what failed cannot run again as it is.\n");
   }
+  for (const auto& check : facts.policy_checks) {
+    if (check.state == CheckState::failure)
+      steps.push_back(
+          fmt::format("- Do what {} asks for; it is judged again by itself.\n", markdown::code(check.name)));
+  }
   return steps;
 }
 

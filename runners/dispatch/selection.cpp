@@ -17,8 +17,8 @@ RerunChoice choose_reruns(const workflows::Selection& selection, std::span<const
   RerunChoice choice{.restart = {.full = selection.full}};
   for (const db::Job& job : jobs) {
     const bool is_waived = ended_waived(job);
-    if (!(selection.all_failed && job.failed() && !is_waived) && std::ranges::count(selection.jobs, job.name) == 0)
-      continue;
+    const bool is_among_failed = selection.all_failed && job.failed() && !is_waived;
+    if (!is_among_failed && std::ranges::count(selection.jobs, job.name) == 0) continue;
     if (is_waived) {
       choice.waived.push_back(job.name);
     } else if (job.status != db::Job::Status::done) {

@@ -11,7 +11,9 @@ static_assert(std::endian::native == std::endian::little, "keys are sent and sto
 
 CaseKey key_of(std::string_view name) { return unpack_keys(sha256(name)).front(); }
 
-std::string pack_keys(std::span<const CaseKey> keys) { return {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()}; }
+std::string pack_keys(std::span<const CaseKey> keys) {
+  return {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()};
+}
 
 std::vector<CaseKey> unpack_keys(std::string_view bytes) {
   std::vector<CaseKey> keys(bytes.size() / sizeof(CaseKey));

@@ -60,6 +60,7 @@ def test_from_a_bad_template_to_a_backport_and_a_revert(tmp_path, server, start_
     report = await_report(pull, "A policy check did not pass")
     assert re.search(rf"1 \*\*flaky\*\*.*{re.escape(case(3))}", report)
     assert "Kernels" in report
+    assert "Do what `Check approval` asks for" in report
 
     pull.review(MAINTAINER)
     await_report(pull, "✅ Passed")

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <numeric>
-
 #include "runners/dispatch/cases/order.hpp"
 
 namespace paddock::dispatch {
@@ -10,8 +8,8 @@ namespace {
 using testing::ElementsAre;
 
 CaseOrder::Line line_of(int count) {
-  CaseOrder::Line line(count);
-  std::iota(line.begin(), line.end(), 0);
+  CaseOrder::Line line;
+  for (int key = 0; key < count; ++key) line.push_back(key);
   return line;
 }
 

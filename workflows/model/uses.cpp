@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "base/text/unicode.hpp"
@@ -112,7 +113,8 @@ void check_range(WorkflowReader& reader, const Node* node, double least, double 
   double value = least;
   if (node == nullptr || is_computed(node)) return;
   const std::string_view text = trim(node->text);
-  if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || !(value >= least && value <= most))
+  if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || std::isnan(value) || value < least ||
+      value > most)
     reader.error(*node, fmt::format("this must be a plain number from {} to {}", least, most));
 }
 
