@@ -15,7 +15,8 @@ Time from_fields(std::tm fields) { return Time{std::chrono::seconds{timegm(&fiel
 Time now() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
 std::string format_iso_time(Time time) {
-  return fmt::format("{:%FT%T}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(time)));
+  return fmt::format("{:%FT%T}Z",
+                     fmt::gmtime(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count()));
 }
 
 Time parse_iso_time(const std::string& text) {

@@ -2,8 +2,8 @@
 
 namespace paddock {
 
-// Starting up touches most of the program and its libraries, and a daemon needs little of that again. What it does need
-// comes back from the kernel's cache.
+// Starting up, or a job, touches most of the program and its libraries, and an idle daemon needs little of that. What
+// it does need comes back from the kernel's cache.
 void give_back_code_pages();
 
 }  // namespace paddock

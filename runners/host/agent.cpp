@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/crypto.hpp"
+#include "base/system/code_pages.hpp"
 #include "base/text/unicode.hpp"
 #include "runners/host/containers/keeper.hpp"
 #include "runners/host/machine.hpp"
@@ -91,6 +92,7 @@ void Agent::watch() {
 Task<> Agent::look_around() {
   if (!breakdown_.empty()) co_await try_starting_jobs();
   announce();
+  if (folders_ == 0 && std::exchange(has_worked_, false)) give_back_code_pages();
 }
 
 // A runner that cannot start jobs, as when a host folder has gone, would otherwise fail the whole queue in seconds.
@@ -184,6 +186,7 @@ void Agent::begin(protocol::Assign assignment) {
       ServerLine{services_.loop, lease, std::bind_front(&Agent::send, this)}, [this, lease] { deliver(lease); });
   jobs_.emplace(lease, Job{assignment.cards, std::move(process)});
   ++folders_;
+  has_worked_ = true;
   const std::string paused = offer().paused;
   auto cards = paused.empty() ? cards_.lease(assignment.cards) : fail("{}", paused);
   if (cards) return spawn(services_.loop, run(std::move(assignment), std::move(*cards)));

@@ -68,6 +68,7 @@ class Agent {
   ChannelPtr channel_;
   std::map<std::string, Job> jobs_;  // By lease.
   int folders_ = 0;
+  bool has_worked_ = false;  // Since it was last idle.
   Signal folder_removed_;
   Signal goodbye_heard_;
   Gate trial_;
