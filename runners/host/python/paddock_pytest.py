@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import faulthandler
 import fcntl
+import functools
 import os
 import signal
 import sys
@@ -26,6 +27,13 @@ RETRYING_PLUGINS = ("rerunfailures", "flaky", "pytest-retry")
 def valid(text: str) -> str:
     """Without the lone surrogates that stand for bad bytes."""
     return text.encode(errors="backslashreplace").decode()
+
+
+@functools.cache
+def way_in(config: Any) -> str:
+    """Settings found above the workspace would put the job's own folder, new each time, into every name."""
+    way = os.path.relpath(os.environ.get("GITHUB_WORKSPACE", "/"), config.rootpath)
+    return "" if way == "." or way.startswith("..") else way + "/"
 
 
 def file_and_class(item: pytest.Item) -> str:
@@ -128,10 +136,11 @@ class Worker:
         cases: dict[str, Any] = {}
         skipped_files = [report for report in self.collected if report.skipped and session.items]
         for case in [*session.items, *skipped_files]:
-            name, count = valid(case.nodeid), 1
+            plain = valid(case.nodeid.removeprefix(way_in(session.config)))
+            name, count = plain, 1
             while name in cases:
                 count += 1
-                name = f"{valid(case.nodeid)} #{count}"
+                name = f"{plain} #{count}"
             cases[name] = case
         self.greet(session.config, list(cases))
         if errors and self.lists:
@@ -145,7 +154,7 @@ class Worker:
         capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
         streams = [capture.out, capture.err] if capture and config.option.capture == "fd" else []
         captures = [f"/proc/{os.getpid()}/fd/{stream.tmpfile.fileno()}" for stream in streams]
-        root = os.path.relpath(config.rootpath, config.invocation_params.dir)
+        root = os.path.relpath(config.rootpath / way_in(config), config.invocation_params.dir)
         self.channel.send(
             ready=True,
             captures=captures,
@@ -185,7 +194,7 @@ class Worker:
         seconds = perf_counter() - start - self.shared_seconds
         if self.costly_scope:
             scope = file_and_class(item) if self.costly_scope == "class" else item.nodeid.partition("::")[0]
-            self.warm = valid(scope) + "::"
+            self.warm = valid(scope.removeprefix(way_in(item.config))) + "::"
         elif not name.startswith(self.warm):
             self.warm = ""
         answer = judge(self.reports)

@@ -144,3 +144,10 @@ def test_the_line_that_reproduces_a_failure_sets_the_variables_that_it_needs(pro
     pasted = subprocess.run(["bash", "-c", line], cwd=project.folder, capture_output=True, text=True)
     assert "'half float' != 'half float'" in pasted.stdout
     assert "OTHER" not in line
+
+
+def test_names_stay_the_same_where_the_data_folder_lies_in_a_pytest_project(tmp_path, project, suite):
+    (tmp_path / "pytest.ini").write_text("[pytest]\n")
+    suite.fail(3, times=1)
+    assert f"Failed: {case(3)}" in project.run_steps(*suite.steps()).log
+    assert project.result("rerun").each("tests") == {"test": counts(1, 11, flaky=1)}
