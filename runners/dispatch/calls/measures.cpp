@@ -85,8 +85,8 @@ std::string series_of(const db::Job& job, const std::string& series) {
 // A push is only measured. A local run's change is all since it left the main branch.
 Task<std::string> JobCalls::base_for_coverage(db::Run run) {
   if (!run.base_ref.empty()) co_return run.tested_commit + "^";
+  if (!is_local(run)) co_return "";
   for (const char* branch : {"main", "master", "develop"}) {
-    if (!is_local(run)) break;
     if (const auto found = co_await origin_.locate(run, {.ref = branch})) co_return found->commit;
   }
   co_return "";
@@ -136,8 +136,9 @@ Task<Result<GetBaseline::Reply>> JobCalls::handle(Caller& caller, GetBaseline re
     return db::find_baseline(database_, run.repository, ref, series_of(caller.job, request.series));
   };
   auto baseline = on("refs/heads/" + (run.base_ref.empty() ? run.default_branch : run.base_ref));
-  if (run.base_ref.empty() && (!baseline || !is_local(run)))
-    baseline = on(run.ref).has_value() ? on(run.ref) : baseline;
+  if (run.base_ref.empty() && (!baseline || !is_local(run))) {
+    if (auto own = on(run.ref)) baseline = std::move(own);
+  }
   GetBaseline::Reply reply{.gates = !run.base_ref.empty() || is_local(run)};
   if (baseline)
     std::tie(reply.timings, reply.commit) =
