@@ -14,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-Os")
 
 option(PADDOCK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PADDOCK_THREADS "Build with ThreadSanitizer" OFF)
 
 find_package(Threads REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
@@ -47,6 +48,11 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(PADDOCK_SANITIZE)
   add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  # Asio would reuse a finished coroutine's frame, and so hide a reference into it.
+  add_compile_definitions(BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING BOOST_ASIO_DISABLE_SMALL_BLOCK_RECYCLING)
+elseif(PADDOCK_THREADS)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 # One library a folder. ARCHITECTURE.md says which may use which, and scripts/lint holds the includes to it.
@@ -78,6 +84,13 @@ paddock_library(actions base db)
 paddock_library(runners base workflows db ${pugixml_archive})
 paddock_library(bot actions runners)
 paddock_library(app bot CLI11::CLI11)
+
+if(PADDOCK_SANITIZE)
+  # The parsers are in these, and tell libFuzzer which branches they take.
+  foreach(folder base workflows runners)
+    target_compile_options(${folder} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
 
 # Writes a folder's files to NAME.inc, as the rows of an array of EmbeddedFile, for one source to include.
 function(embed_folder name folder source)
