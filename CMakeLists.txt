@@ -72,9 +72,7 @@ target_link_options(base PUBLIC LINKER:--wrap=git_mbedtls_stream_global_init)  #
 target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(base PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION
                            BOOST_ASIO_NO_DEPRECATED BOOST_ASIO_NO_TYPEID _GLIBCXX_ASSERTIONS PADDOCK_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(base PRIVATE <algorithm> <chrono> <expected> <filesystem> <map> <set> <utility>
-                          <boost/asio/awaitable.hpp> <boost/asio/co_spawn.hpp> <boost/asio/steady_timer.hpp>
-                          <boost/asio/use_awaitable.hpp> <fmt/format.h> <nlohmann/json.hpp> <spdlog/spdlog.h>)
+target_precompile_headers(base PRIVATE base/precompiled.hpp)
 
 set_source_files_properties(base/json.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
@@ -120,7 +118,7 @@ if(GTest_FOUND)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
   target_link_libraries(unit_tests PRIVATE app GTest::gmock_main)
-  target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> <fmt/format.h> <nlohmann/json.hpp>)
+  target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h> base/precompiled.hpp)
   target_compile_definitions(unit_tests PRIVATE PADDOCK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
 

@@ -21,12 +21,23 @@ struct sqlite3_stmt;
 #define PADDOCK_ROW(table_name, ...)                             \
   static constexpr std::string_view table = table_name;          \
   static constexpr std::string_view column_names = #__VA_ARGS__; \
-  auto columns() { return std::tie(__VA_ARGS__); }               \
-  auto columns() const { return std::tie(__VA_ARGS__); }
+  template <class Tie = ::paddock::db::Tie>                      \
+  auto columns() {                                               \
+    return Tie{}(__VA_ARGS__);                                   \
+  }                                                              \
+  template <class Tie = ::paddock::db::Tie>                      \
+  auto columns() const {                                         \
+    return Tie{}(__VA_ARGS__);                                   \
+  }
 
 namespace paddock::db {
 
 using Id = std::int64_t;
+
+// Calling through this puts off compiling a row's tuple until it is used.
+struct Tie {
+  auto operator()(auto&... members) const { return std::tie(members...); }
+};
 
 inline constexpr std::string_view file_name = "paddock.db";
 

@@ -13,7 +13,7 @@ struct Demand {
   std::string runs_on;  // A Requirement, as JSON.
   bool fork = false;
 
-  workflows::Requirement requirement() const { return Json::parse(runs_on).get<workflows::Requirement>(); }
+  workflows::Requirement requirement() const { return parse_json(runs_on).value().get<workflows::Requirement>(); }
   auto operator<=>(const Demand&) const = default;
 };
 
