@@ -1,7 +1,14 @@
 #include "base/json.hpp"
 
+#include <algorithm>
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/src.hpp>
+#include <cmath>
 #include <map>
+#include <utility>
 #include <vector>
+
+#include "base/json_members.hpp"
 
 namespace paddock {
 namespace {
@@ -30,55 +37,107 @@ Json object_of(Members& members) {
   return object;
 }
 
-// The library's own builder searches all of an object's keys for each one that it adds.
-class Builder final : public Json::json_sax_t {
+// Makes a Json of what Boost's parser reads, which is thirty times as fast as nlohmann's own. That one's builder also
+// searches all of an object's keys for each one that it adds.
+class Builder {
  public:
-  Result<Json> take() { return std::move(result_); }
+  using Code = boost::json::error_code;
+  using Text = boost::json::string_view;
 
-  bool null() override { return add(nullptr); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(value); }
-  bool number_unsigned(number_unsigned_t value) override { return add(value); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(std::move(value)); }
-  bool binary(binary_t& value) override { return add(std::move(value)); }
-  bool start_object(std::size_t /*size*/) override { return open(); }
-  bool start_array(std::size_t /*size*/) override { return open(); }
-  bool end_object() override { return close(object_of(open_.back().members)); }
-  bool end_array() override { return close(std::move(open_.back().items)); }
+  static constexpr std::size_t max_object_size = SIZE_MAX;
+  static constexpr std::size_t max_array_size = SIZE_MAX;
+  static constexpr std::size_t max_key_size = SIZE_MAX;
+  static constexpr std::size_t max_string_size = SIZE_MAX;
 
-  bool key(string_t& name) override {
-    open_.back().members.emplace_back(std::move(name), nullptr);
+  explicit Builder(const Json& shape) : next_(&shape) {}
+  Json take() { return std::move(result_); }
+
+  static bool on_document_begin(Code& /*code*/) { return true; }
+  static bool on_document_end(Code& /*code*/) { return true; }
+  static bool on_comment_part(Text /*part*/, Code& /*code*/) { return true; }
+  static bool on_comment(Text /*last*/, Code& /*code*/) { return true; }
+
+  bool on_object_begin(Code& /*code*/) { return open(); }
+  bool on_array_begin(Code& /*code*/) { return open(); }
+  bool on_object_end(std::size_t /*size*/, Code& /*code*/) { return close(true); }
+  bool on_array_end(std::size_t /*size*/, Code& /*code*/) { return close(false); }
+
+  bool on_key_part(Text part, std::size_t /*size*/, Code& /*code*/) { return skipped_ > 0 || gather(part); }
+  bool on_string_part(Text part, std::size_t /*size*/, Code& /*code*/) { return next_ == nullptr || gather(part); }
+  bool on_number_part(Text part, Code& /*code*/) { return next_ == nullptr || gather(part); }
+
+  bool on_key(Text last, std::size_t /*size*/, Code& /*code*/) {
+    if (skipped_ > 0) return true;
+    const std::string_view key = parts_.empty() ? std::string_view{last} : parts_.append(last);
+    next_ = shape_of_member(*open_.back().shape, key);
+    if (next_ != nullptr) open_.back().members.emplace_back(key, nullptr);
+    parts_.clear();
     return true;
   }
 
-  bool parse_error(std::size_t /*offset*/, const std::string& /*token*/, const Json::exception& error) override {
-    const std::string_view what = error.what();
-    result_ = fail("{}", what.substr(what.find("] ") + 2, 200));  // Without the library's own error code.
+  bool on_string(Text last, std::size_t /*size*/, Code& /*code*/) { return next_ == nullptr || add(whole(last)); }
+  bool on_null(Code& /*code*/) { return next_ == nullptr || add(nullptr); }
+  bool on_bool(bool value, Code& /*code*/) { return next_ == nullptr || add(value); }
+  bool on_uint64(std::uint64_t value, Text /*last*/, Code& /*code*/) { return next_ == nullptr || add(value); }
+  bool on_int64(std::int64_t value, Text last, Code& code) {
+    return value >= 0 ? on_uint64(value, last, code) : next_ == nullptr || add(value);
+  }
+
+  // Boost's own value can be off in its last digit.
+  bool on_double(double /*rough*/, Text last, Code& code) {
+    if (next_ == nullptr) return true;
+    const double value = std::strtod(whole(last).c_str(), nullptr);
+    if (std::isfinite(value)) return add(value);
+    code = boost::json::error::exponent_overflow;
     return false;
   }
 
  private:
   struct Container {
+    const Json* shape;
     Members members;
     Json::array_t items;
   };
 
-  bool open() {
-    open_.emplace_back();
-    if (open_.size() <= max_depth) return true;
-    result_ = fail("JSON nested more than {} deep", max_depth);
-    return false;
+  static const Json* shape_of_member(const Json& shape, std::string_view key) {
+    if (!shape.is_object()) return &shape;
+    for (const auto& [name, inner] : shape.get_ref<const Json::object_t&>()) {
+      if (name == key) return &inner;
+    }
+    return nullptr;
   }
 
-  bool close(Json value) {
+  bool gather(Text part) {
+    parts_.append(part);
+    return true;
+  }
+
+  std::string whole(Text last) { return std::exchange(parts_.append(last), {}); }
+
+  bool open() {
+    if (next_ == nullptr) {
+      ++skipped_;
+    } else {
+      open_.push_back({next_});
+    }
+    return true;
+  }
+
+  bool close(bool is_object) {
+    if (skipped_ > 0) {
+      --skipped_;
+      return true;
+    }
+    Json value = is_object ? object_of(open_.back().members) : Json(std::move(open_.back().items));
+    next_ = open_.back().shape;  // The next item of an array has the same.
     open_.pop_back();
     return add(std::move(value));
   }
 
   bool add(Json value) {
+    parts_.clear();
     if (open_.empty()) {
-      result_.value() = std::move(value);
+      result_ = std::move(value);
     } else if (open_.back().members.empty()) {  // In an object, a key has come first.
       open_.back().items.push_back(std::move(value));
     } else {
@@ -87,17 +146,29 @@ class Builder final : public Json::json_sax_t {
     return true;
   }
 
+  const Json* next_;  // The shape of the next value, or null if that is not wanted.
+  int skipped_ = 0;   // How many unwanted containers are open.
+  std::string parts_;
   std::vector<Container> open_;
-  Result<Json> result_;
+  Json result_;
 };
 
 }  // namespace
 
-Result<Json> parse_json(std::string_view text) {
-  Builder builder;
-  Json::sax_parse(text, &builder);
-  return builder.take();
+Result<Json> parse_json_members(std::string_view text, const Json& shape) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  boost::json::parse_options options;
+  options.max_depth = max_depth;
+  boost::json::basic_parser<Builder> parser{options, shape};
+  Builder::Code code;
+  const std::string_view read = text.substr(0, parser.write_some(false, text.data(), text.size(), code));
+  if (!code && read.size() == text.size()) return parser.handler().take();
+  if (code == boost::json::error::too_deep) return fail("JSON nested more than {} deep", max_depth);
+  return fail("{} at line {}, column {}", code ? code.message() : "extra data", std::ranges::count(read, '\n') + 1,
+              read.size() - read.rfind('\n'));
 }
+
+Result<Json> parse_json(std::string_view text) { return parse_json_members(text, true); }
 
 std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/json_members.hpp"
 #include "base/net/url.hpp"
 #include "bot/commands/waiting.hpp"
 #include "bot/policy.hpp"
@@ -10,10 +11,10 @@
 namespace paddock::bot {
 namespace {
 
-Result<Json> read_body(const net::Request& request) {
+Result<Json> read_body(const net::Request& request, std::string_view event) {
   // Tools such as curl label JSON as a form, so the body itself decides.
   const auto field = trim(request.body).starts_with('{') ? std::nullopt : net::form_field(request.body, "payload");
-  TRY_SET(Json payload, parse_json(field ? *field : request.body));
+  TRY_SET(Json payload, parse_json_members(field ? *field : request.body, members_read_of(event)));
   if (!payload.is_object()) return fail("it is not an object");
   return payload;
 }
@@ -41,9 +42,10 @@ Task<net::Response> Intake::receive(net::Request request) {
   std::string delivery = request.headers.get("x-github-delivery");
   if (event.empty() || delivery.empty())
     co_return net::text_response(400, "X-GitHub-Event or X-GitHub-Delivery is missing.");
-  auto payload = read_body(request);
+  auto payload = read_body(request, event);
   if (!payload) co_return net::text_response(400, "The body is not a JSON payload: " + payload.error().message);
 
+  const bool is_recoverable = is_worth_recovering(event, text_at(*payload, {"action"}));
   auto notice = read_event(event, delivery, std::move(*payload), context_.api.app().id);
   std::string_view answer = notice ? "Accepted." : "Nothing to do.";
   if (notice && !is_served(context_.options.owners, notice->repository.full_name)) {
@@ -52,45 +54,49 @@ Task<net::Response> Intake::receive(net::Request request) {
     notice.reset();
     answer = "Ignored: the repository's owner is not in github.owners.";
   }
-  const bool stored = co_await run_on(context_.api.loop(), store(std::move(delivery), std::move(notice)));
-  co_return stored ? net::text_response(202, std::string{answer}) : net::text_response(503, "Cannot store the event.");
+  if (notice || is_recoverable) {
+    const Executor loop = co_await asio::this_coro::executor;
+    if (!gathering_) gathering_ = std::make_shared<Batch>(loop);
+    const auto batch = gathering_;
+    batch->arrivals.push_back({std::move(delivery), std::move(notice), is_recoverable});
+    if (!std::exchange(committing_, true)) spawn(loop, commit_batches());
+    while (!batch->stored) co_await batch->decided.wait();
+    if (!*batch->stored) co_return net::text_response(503, "Cannot store the event.");
+  }
+  co_return net::text_response(202, std::string{answer});
 }
 
 // Those that arrive during one write to the disk share the next.
-Task<bool> Intake::store(std::string delivery, std::optional<Notice> notice) {
-  Arrival arrival{std::move(delivery), std::move(notice), Signal{context_.api.loop()}};
-  arrivals_.push_back(&arrival);
-  if (arrivals_.size() == 1) spawn(context_.api.loop(), commit_arrivals());
-  co_await arrival.decided.wait();
-  co_return arrival.stored;
+Task<> Intake::commit_batches() {
+  while (const auto batch = std::exchange(gathering_, {})) {
+    batch->stored = co_await run_on(context_.api.loop(), commit(batch->arrivals));
+    batch->decided.notify();
+  }
+  committing_ = false;
 }
 
-Task<> Intake::commit_arrivals() {
-  const auto batch = std::exchange(arrivals_, {});
-  bool stored = false;
+Task<bool> Intake::commit(const std::vector<Arrival>& arrivals) {
   try {
     context_.database.transaction([&] {
-      for (const Arrival* arrival : batch) apply(*arrival);
+      std::optional<db::Repository> known;
+      for (const Arrival& arrival : arrivals) apply(arrival, known);
     });
-    stored = true;
+    co_return true;
   } catch (const std::exception& error) {
     spdlog::error("cannot store events: {}", error.what());
+    co_return false;
   }
-  for (Arrival* arrival : batch) {
-    arrival->stored = stored;
-    arrival->decided.notify();
-  }
-  co_return;
 }
 
-void Intake::apply(const Arrival& arrival) {
+// `known` is the stored row of the last arrival's repository, which is most often this one's too.
+void Intake::apply(const Arrival& arrival, std::optional<db::Repository>& known) {
   db::Database& database = context_.database;
-  context_.inbox.withdraw(redelivery_key(arrival.delivery));
+  if (arrival.is_recoverable) context_.inbox.withdraw(redelivery_key(arrival.delivery));
   if (!arrival.notice) return;
   db::Repository repository = arrival.notice->repository;
-  const auto known = db::find_repository(database, repository.id);
+  if (!known || known->id != repository.id) known = db::find_repository(database, repository.id);
   if (known && repository.installation == 0) repository.installation = known->installation;
-  if (repository != known) database.save(repository);
+  if (repository != known) database.save(known.emplace(repository));
 
   if (const auto& work = arrival.notice->work; !work.empty() && db::note_first_sight(database, arrival.delivery)) {
     for (const db::Work& piece : work) context_.inbox.add(piece);

@@ -14,24 +14,31 @@ class Intake {
  public:
   explicit Intake(Context& context) : context_(context) {}
 
-  // May be called on another loop.
+  // Always on the same loop, which need not be the context's.
   Task<net::Response> receive(net::Request request);
 
  private:
   struct Arrival {
     std::string delivery;
     std::optional<Notice> notice;
+    bool is_recoverable = false;
+  };
+  struct Batch {
+    explicit Batch(const Executor& loop) : decided(loop) {}
+    std::vector<Arrival> arrivals;
     Signal decided;
-    bool stored = false;
+    std::optional<bool> stored;
   };
 
-  Task<bool> store(std::string delivery, std::optional<Notice> notice);
-  Task<> commit_arrivals();
-  void apply(const Arrival& arrival);
+  Task<> commit_batches();
+  Task<bool> commit(const std::vector<Arrival>& arrivals);
+  void apply(const Arrival& arrival, std::optional<db::Repository>& known);
 
   Context& context_;
-  std::vector<Arrival*> arrivals_;
-  Time warned_of_signature_;  // These two belong to the loop that calls receive().
+  // The rest belongs to the loop that calls receive().
+  std::shared_ptr<Batch> gathering_;
+  bool committing_ = false;
+  Time warned_of_signature_;
   Time warned_of_owner_;
 };
 

@@ -98,6 +98,20 @@ Json button_fields(const std::string& event, const std::string& delivery, const 
 
 bool is_worth_recovering(std::string_view event, std::string_view action) { return !kind_of(event, action).empty(); }
 
+const Json& members_read_of(std::string_view event) {
+  static const Json all = true;
+  static const Json few = *parse_json(R"({
+    "action": true, "repository": {"id": true, "full_name": true}, "installation": {"id": true}, "sender": {"login": true},
+    "workflow_job": {"run_id": true, "run_attempt": true, "head_sha": true, "conclusion": true},
+    "workflow_run": {"id": true, "run_attempt": true, "head_sha": true, "conclusion": true},
+    "check_run": {"id": true, "name": true, "head_sha": true}, "check_suite": {"head_sha": true},
+    "issue": {"number": true, "pull_request": {}, "user": {"login": true}},
+    "comment": {"id": true, "body": true, "created_at": true, "user": {"login": true},
+                "performed_via_github_app": {"id": true}}})");
+  // Workflows see these in `github.event`.
+  return event == "push" || event == "merge_group" || event.starts_with("pull_request") ? all : few;
+}
+
 std::optional<Notice> read_event(const std::string& event, const std::string& delivery, Json payload, db::Id own_app) {
   Notice notice{.repository = {number_at(payload, {"repository", "id"}), text_at(payload, {"repository", "full_name"}),
                                number_at(payload, {"installation", "id"})}};

@@ -23,6 +23,9 @@ struct Notice {
   std::optional<RunNews> run;
 };
 
+// The shape, for parse_json_members(), of all that read_event() looks at.
+const Json& members_read_of(std::string_view event);
+
 // Nothing for an event that means nothing to us.
 std::optional<Notice> read_event(const std::string& event, const std::string& delivery, Json payload, db::Id own_app);
 
