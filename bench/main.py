@@ -16,11 +16,13 @@ import local_runs
 import pages
 import rerun_latency
 import test_matrix
+import webhooks
 
 # Each part prints its figures, and returns its targets with whether each was met.
 Part = Callable[[Path, argparse.Namespace], dict[str, bool]]
 
 PARTS: dict[str, Part] = {
+    "webhooks": lambda folder, options: webhooks.report(folder, options.samples or 3),
     "rerun": lambda folder, options: rerun_latency.report(folder, options.samples or 20, options.only),
     "local": lambda folder, options: local_runs.report(folder, options.samples or 7),
     "large": lambda folder, options: large_files.report(folder, options.scale),
@@ -35,16 +37,8 @@ PARTS: dict[str, Part] = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="Exits 1 if a target is missed.")
-    about_parts = (
-        "rerun: /re-run and idle memory; local: paddock run beside act; large: a large artifact and log; "
-        "fleet: assigning cards, with many runners and jobs; tests: paddock/test beside pytest-xdist; "
-        "pages: the API and remote commands, with much stored; approvals: approval rules on a large pull request; "
-        "coverage: a large lcov file; "
-        "clusters: starting and watching jobs on Slurm and Kubernetes"
-    )
-    parser.add_argument("--part", choices=PARTS, action="append", help=f"{about_parts} (default: all)")
-    about_samples = "for each timing (default: 20 in rerun, 7 in local, 500 in fleet, 3 in tests, else 5)"
-    parser.add_argument("--samples", type=int, help=about_samples)
+    parser.add_argument("--part", choices=PARTS, action="append", help="docs/performance.md has each (default: all)")
+    parser.add_argument("--samples", type=int, help="for each timing, in place of the part's own number")
     parser.add_argument("--only", choices=rerun_latency.BOTS, help="in rerun, time one bot alone")
     parser.add_argument("--scale", type=float, default=1, help="in large, fleet, tests and pages, scale the sizes")
     options = parser.parse_args()

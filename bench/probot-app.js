@@ -1,5 +1,5 @@
-// The peer in the benchmark: /re-run as a careful author would write it on Probot.
-// Usage: node probot-app.js, with APP_ID, PRIVATE_KEY_PATH, WEBHOOK_SECRET and API_URL in the environment.
+// The peer in the benchmark: /re-run as a careful author would write it on Probot, or a handler that only counts.
+// Usage: node probot-app.js rerun|empty, with APP_ID, PRIVATE_KEY_PATH, WEBHOOK_SECRET and API_URL in the environment.
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createNodeMiddleware, Probot, ProbotOctokit } from "probot";
@@ -60,11 +60,16 @@ const probot = new Probot({
   // The throttle spaces writes a second apart, which would flatter Paddock.
   Octokit: ProbotOctokit.defaults((options) => ({ ...options, throttle: { enabled: false } })),
 });
-const middleware = await createNodeMiddleware((app) => app.on("issue_comment.created", onComment), {
-  probot,
-  webhooksPath: "/webhook",
-});
+let handled = 0;
+const apps = {
+  rerun: (app) => app.on("issue_comment.created", onComment),
+  empty: (app) => app.onAny(() => void handled++),
+};
+const middleware = await createNodeMiddleware(apps[process.argv[2]], { probot, webhooksPath: "/webhook" });
 const server = createServer(middleware).listen(0, "127.0.0.1", () => {
   console.error(`listening on http://127.0.0.1:${server.address().port}`);
 });
-process.on("SIGTERM", () => process.exit(0));
+process.on("SIGTERM", () => {
+  console.error(`handled ${handled}`);
+  process.exit(0);
+});

@@ -10,7 +10,7 @@ _HERE = Path(__file__).resolve().parent
 
 
 class Probot(Process):
-    def __init__(self, folder: Path, github: GitHub) -> None:
+    def __init__(self, folder: Path, github: GitHub, app: str = "rerun") -> None:
         self._github = github
         folder.mkdir()
         environment = {
@@ -21,7 +21,7 @@ class Probot(Process):
             "API_URL": github.api_url,
         }
         # Probot needs a newer Node than Debian 12 has.
-        super().__init__(folder, [_HERE / "node_modules/.bin/node", _HERE / "probot-app.js"], environment)
+        super().__init__(folder, [_HERE / "node_modules/.bin/node", _HERE / "probot-app.js", app], environment)
 
     def start(self) -> None:
         super().start()
@@ -30,3 +30,8 @@ class Probot(Process):
     def settle(self) -> None:
         """Probot finishes its work before it answers a webhook."""
         self._github.hooks.flush()
+
+    def stop_and_count(self) -> int:
+        """The webhooks that reached the empty handler."""
+        self.stop()
+        return int(self.output.split()[-1])

@@ -16,6 +16,7 @@ from standin import AppKey, Certificate, GitHub
 
 API_LATENCY_MS = 50
 TARGET_MS = 75
+TARGET_RATIO = 2.5
 TARGET_ROUND_TRIPS = 1
 TARGET_IDLE_MIB = 20
 Bot = type[Server] | type[Probot]
@@ -99,6 +100,17 @@ def targets(paddock: Contender, over_tls: Contender) -> dict[str, bool]:
     }
 
 
+def ratio_targets(paddock: Contender, probot: Contender) -> dict[str, bool]:
+    worst: dict[str, float] = {}
+    for scenario in SCENARIOS:
+        ratio = probot.median(scenario) / paddock.median(scenario)
+        worst[scenario.command] = min(ratio, worst.get(scenario.command, ratio))
+    return {
+        f"{command} {TARGET_RATIO}x sooner than Probot ({ratio:.1f}x)": ratio >= TARGET_RATIO
+        for command, ratio in worst.items()
+    }
+
+
 def report(folder: Path, samples: int, only: str | None) -> dict[str, bool]:
     with contextlib.ExitStack() as cleanup:
         # A collection in the stand-in would count against whichever bot was being timed.
@@ -116,4 +128,6 @@ def report(folder: Path, samples: int, only: str | None) -> dict[str, bool]:
             outputs = "".join(f"\n--- {each.name}\n{each.bot.output[-4000:]}" for each in contenders)
             raise AssertionError(f"{failure}{outputs}") from failure
     print_figures(contenders, samples)
-    return targets(contenders[0], contenders[-1]) if "Paddock" in names else {}
+    if "Paddock" not in names:
+        return {}
+    return targets(contenders[0], contenders[-1]) | ({} if only else ratio_targets(*contenders[:2]))
