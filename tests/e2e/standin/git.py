@@ -1,5 +1,6 @@
 """A bare git repository, written with fast-import and served by http-backend."""
 
+import io
 import os
 import subprocess
 import uuid
@@ -93,9 +94,14 @@ class GitStore:
             sha, ref = line.split()
             if self.refs.get(ref) != sha:
                 moved[ref], self.refs[ref] = self.refs.get(ref), sha
-                paths = self._git("ls-tree", "-r", "-z", "--name-only", sha).decode().split("\0")[:-1]
-                self.files[sha] = {path: self._git("show", f"{sha}:{path}").decode() for path in paths}
+                self.files[sha] = self._read_files(sha)
         return moved
+
+    def _read_files(self, sha: str) -> dict[str, str]:
+        paths = self._git("ls-tree", "-r", "-z", "--name-only", sha).decode().split("\0")[:-1]
+        wanted = "".join(f"{sha}:{path}\n" for path in paths).encode()
+        blobs = io.BytesIO(self._git("cat-file", "--batch=%(objectsize)", given=wanted))
+        return {path: blobs.read(int(blobs.readline()) + 1)[:-1].decode() for path in paths}
 
     def point(self, ref: str, sha: str) -> None:
         self._git("update-ref", ref, sha)
