@@ -8,9 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import approvals
+import check_workflows
 import clusters
 import coverage_report
 import fleet
+import growth
 import large_files
 import local_runs
 import pages
@@ -25,6 +27,7 @@ PARTS: dict[str, Part] = {
     "webhooks": lambda folder, options: webhooks.report(folder, options.samples or 3),
     "rerun": lambda folder, options: rerun_latency.report(folder, options.samples or 20, options.only),
     "local": lambda folder, options: local_runs.report(folder, options.samples or 7),
+    "check": lambda folder, options: check_workflows.report(folder, options.samples or 21),
     "large": lambda folder, options: large_files.report(folder, options.scale),
     "fleet": lambda folder, options: fleet.report(folder, options.samples or 500, options.scale),
     "tests": lambda folder, options: test_matrix.report(folder, options.samples or 3, options.scale),
@@ -32,6 +35,7 @@ PARTS: dict[str, Part] = {
     "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
     "coverage": lambda folder, options: coverage_report.report(folder, options.samples or 3),
     "clusters": lambda folder, options: clusters.report(folder, options.samples or 5),
+    "growth": lambda folder, options: growth.report(folder),
 }
 
 
