@@ -1,5 +1,6 @@
 #include "actions/people.hpp"
 
+#include "actions/permission.hpp"
 #include "base/net/url.hpp"
 #include "base/text/text.hpp"
 
@@ -48,14 +49,9 @@ Task<Result<Account>> finish_sign_in(net::Client& network, const App& app, const
 }
 
 Task<Result<Role>> role_of(Api& api, db::Repository repository, Account account, Priority priority) {
-  const Call call{.path = fmt::format("/collaborators/{}/permission", net::percent_encode(account.login)),
-                  .priority = priority};
-  const auto answer = co_await api.call(repository, call);
-  if (!answer && answer.error().status != 404) co_return std::unexpected(answer.error());
-  if (!answer || (account.id != 0 && number_at(*answer, {"user", "id"}) != account.id)) co_return Role::none;
-  const std::string permission = text_at(*answer, {"permission"});
-  if (permission == "write" || permission == "admin") co_return Role::writer;
-  co_return permission == "read" ? Role::reader : Role::none;
+  CO_TRY_SET(const Permission permission, co_await permission_of(api, repository, account, priority));
+  if (permission >= Permission::write) co_return Role::writer;
+  co_return permission == Permission::read ? Role::reader : Role::none;
 }
 
 Task<Result<Json>> get_repository(Api& api, db::Repository repository, Priority priority) {

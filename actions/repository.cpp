@@ -1,5 +1,6 @@
 #include "actions/repository.hpp"
 
+#include "actions/permission.hpp"
 #include "base/net/url.hpp"
 
 namespace paddock::actions {
@@ -53,10 +54,8 @@ Task<Result<bool>> is_our_bot(Api& api, db::Repository repository, Json sender) 
 
 Task<Result<bool>> can_write(Api& api, db::Repository repository, std::string login) {
   if (unless_ghost(login).empty()) co_return false;
-  const std::string path = fmt::format("/collaborators/{}/permission", net::percent_encode(login));
-  CO_TRY_SET(const Json answer, co_await get_if_there(api, repository, path));
-  const std::string permission = text_at(answer, {"permission"});
-  co_return permission == "write" || permission == "admin";
+  CO_TRY_SET(const Permission permission, co_await permission_of(api, repository, {login}));
+  co_return permission >= Permission::write;
 }
 
 Task<Result<bool>> is_team_member(Api& api, db::Repository repository, std::string team, std::string login) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/net/url.hpp"
+#include "actions/permission.hpp"
 #include "base/text/markdown.hpp"
 #include "bot/policy/approvals.hpp"
 #include "workflows/config.hpp"
@@ -13,13 +13,6 @@ namespace {
 bool is_config(const git::FileChange& file) {
   const auto fits = [](const std::string& path) { return path.empty() || path == workflows::config_paths.front(); };
   return fits(file.old_path) && fits(file.new_path);
-}
-
-Task<Result<bool>> is_administrator(Context& context, db::Repository repository, std::string login) {
-  const auto answer =
-      co_await context.api.get(repository, fmt::format("/collaborators/{}/permission", net::percent_encode(login)));
-  if (!answer && answer.error().status != 404) co_return std::unexpected(answer.error());
-  co_return answer&& text_at(*answer, {"permission"}) == "admin";
 }
 
 }  // namespace
@@ -41,8 +34,8 @@ Task<Result<std::optional<workflows::Verdict>>> judge_mending(Context& context, 
   CO_TRY_SET(const auto reviews, co_await read_standing_reviews(context, repository, pull));
   for (const auto& login : reviews.approvers) {
     if (equals_ignoring_case(login, pull.author)) continue;
-    CO_TRY_SET(const bool counts, co_await is_administrator(context, repository, login));
-    if (counts)
+    CO_TRY_SET(const auto permission, co_await actions::permission_of(context.api, repository, {login}));
+    if (permission == actions::Permission::admin)
       co_return workflows::Verdict{
           true, "The mending of config.yml is approved",
           fmt::format("{} The administrator {} approved it.\n", reason, markdown::code(login))};
