@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text/unicode.hpp"
-#include "workflows/rerun/markdown.hpp"
+#include "workflows/markdown.hpp"
 
 namespace paddock::workflows {
 namespace {
@@ -61,17 +61,7 @@ class LineReader {
     in_comment_ = underlined_ = false;
   }
 
-  // cmark takes an inline comment for text if it has "--" in it.
-  void add_text(std::string_view text) {
-    for (;;) {
-      const std::string_view marker = in_comment_ ? "-->" : "<!--";
-      const auto found = text.find(marker);
-      if (!in_comment_) lines_.back().text += text.substr(0, found);
-      if (found == std::string_view::npos) return;
-      in_comment_ = !in_comment_;
-      text.remove_prefix(found + marker.size());
-    }
-  }
+  void add_text(std::string_view text) { lines_.back().text += outside_comments(text, in_comment_); }
 
   void add_html(re2::StringPiece html) {
     static const RE2 piece{R"((?is)<!--.*?(?:-->|$)|(</?[a-z][^<>]*>|\n)|&nbsp;|([^<\n&]+|.))"};
