@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "app/exit.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/text.hpp"
 #include "base/text/unicode.hpp"
 #include "runners/dispatch/cases/render.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
-#include "runners/host/testing/command.hpp"
 
 namespace paddock::app {
 namespace {
@@ -131,7 +131,7 @@ std::string Report::failure_of(const db::Job& job, bool has_case_report) const {
 std::string Report::what_next(std::span<const db::Job> jobs) const {
   if (std::ranges::none_of(jobs, &db::Job::spoils_run)) return "";
   const auto option = [](const char* name, const fs::path& value) {
-    return value.empty() ? "" : " " + testing::shell_words({name, value});
+    return value.empty() ? "" : " " + shell_words({name, value});
   };
   const std::string data = option("--data", options_.data);
   std::string again = data + option("--runner", options_.runner_file);

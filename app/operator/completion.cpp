@@ -2,13 +2,12 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "runners/host/testing/command.hpp"
+#include "base/text/shell.hpp"
 
 // Each script follows the typed words down the tree, skipping options' values, and then offers what its command takes.
 namespace paddock::app {
 namespace {
 
-using testing::shell_words;
 using Value = Completion::Value;
 
 // "PATH OPTION" for each option that takes one of these kinds of value.

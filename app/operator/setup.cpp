@@ -12,8 +12,8 @@
 #include "base/net/client.hpp"
 #include "base/net/server.hpp"
 #include "base/net/url.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/unicode.hpp"
-#include "runners/host/testing/command.hpp"
 
 // GitHub's manifest flow: a browser posts the App's description to GitHub, and is sent back to us with a code, which
 // buys the App's secrets. A browser on another machine cannot come back, so its address may be pasted instead.
@@ -135,7 +135,7 @@ class Setup {
   }
 
   void say_what_is_next() const {
-    const std::string file = testing::shell_words({options_.config});
+    const std::string file = shell_words({options_.config});
     const bool is_service = options_.config == "/etc/paddock/server.yml";
     fmt::print(
         "\nThe App exists. Wrote {0}, and its secrets beside it. Next:\n\n"

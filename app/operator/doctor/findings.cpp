@@ -5,8 +5,8 @@
 #include "app/settings/reader.hpp"
 #include "base/system/process.hpp"
 #include "base/system/terminal.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/unicode.hpp"
-#include "runners/host/testing/command.hpp"
 
 namespace paddock::app {
 namespace {
@@ -61,7 +61,7 @@ void check_modes(const fs::path& settings_file, Findings& findings) {
     if (fs::exists(file) && (fs::status(file).permissions() & shared) != fs::perms::none) open.insert(file);
   }
   if (open.empty()) return findings.pass("modes", "No secret file is open to everyone.");
-  const std::string names = testing::shell_words({open.begin(), open.end()});
+  const std::string names = shell_words({open.begin(), open.end()});
   findings.fault("modes", "Other users may read or change " + names, "chmod 600 " + names);
 }
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <re2/re2.h>
 
+#include "base/text/shell.hpp"
 #include "runners/host/containers/mounts.hpp"
 
 namespace paddock::containers {
@@ -284,29 +285,6 @@ Result<Granted> grant(const Wanted& wanted, const Orders& orders, const KeeperFo
   if (!wanted.entrypoint.empty()) granter.granted.entrypoint = wanted.entrypoint;
   for (const auto& [name, value] : wanted.environment) granter.granted.environment[name] = value;
   return std::move(granter.granted);
-}
-
-Result<Strings> split_words(std::string_view text, std::string_view quotes) {
-  Strings words;
-  bool in_word = false;
-  char open = '\0';
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (open == '\0' && std::isspace(static_cast<unsigned char>(c)) != 0) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (open != '\'' && text.substr(i).starts_with("\\\"")) {
-      words.back() += text[++i];
-    } else if (open == '\0' ? quotes.contains(c) : c == open) {
-      open = open == '\0' ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  if (open != '\0') return fail("a quote is not closed in {}", quote(text));
-  return words;
 }
 
 }  // namespace paddock::containers

@@ -26,7 +26,4 @@ struct Granted {
 
 Result<Granted> grant(const Wanted& wanted, const Orders& orders, const KeeperFolder& folder);
 
-// Splits at spaces outside any of these quotes. A backslash keeps a double quote.
-Result<Strings> split_words(std::string_view text, std::string_view quotes);
-
 }  // namespace paddock::containers

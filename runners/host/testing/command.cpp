@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/system/embedded.hpp"
+#include "base/text/shell.hpp"
 
 namespace paddock::testing {
 namespace {
@@ -12,22 +13,6 @@ constexpr EmbeddedFile python_files[] = {
 #include <python_files.inc>
 };
 
-bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; }
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view{"_-+=.,/:@%"}.contains(c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  if (std::ranges::none_of(word, is_control)) return "'" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
-  std::string escaped;
-  for (const char c : word) {
-    if (c == '\\' || c == '\'') escaped += '\\';
-    escaped += c == '\n' ? "\\n" : is_control(c) ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string{c};
-  }
-  return "$'" + escaped + "'";
-}
-
 Strings shell_call(const std::string& run, const Strings& arguments) {
   Strings call{"bash", "-ec", arguments.empty() ? run : run + R"( "$@")", "run"};
   call.insert(call.end(), arguments.begin(), arguments.end());
@@ -35,12 +20,6 @@ Strings shell_call(const std::string& run, const Strings& arguments) {
 }
 
 }  // namespace
-
-std::string shell_words(const Strings& words) {
-  Strings quoted;
-  for (const auto& word : words) quoted.push_back(shell_word(word));
-  return join(quoted, " ");
-}
 
 Launch Command::launch(const Strings& arguments, Environment environment) const {
   Strings call = shell_call(run, arguments);

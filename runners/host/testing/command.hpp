@@ -18,9 +18,6 @@ struct Command {
   std::string within_folder(const std::string& line) const;
 };
 
-// On one line, and quoted only where they need it.
-std::string shell_words(const Strings& words);
-
 // Writes our Python modules to a folder.
 Result<> write_python_modules(const fs::path& folder);
 

@@ -1,5 +1,6 @@
 #include "runners/host/testing/tensor.hpp"
 
+#include "base/text/shell.hpp"
 #include "runners/host/worker/file_search.hpp"
 
 namespace paddock::testing {

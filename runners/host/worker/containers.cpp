@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/text/shell.hpp"
 #include "runners/host/containers/link.hpp"
 #include "runners/host/containers/rules.hpp"
 #include "runners/host/worker/control.hpp"
@@ -57,7 +58,7 @@ Result<Wanted> read_container(JobState& job, const Json& value) {
   job.log.add_mask(wanted.password);
   TRY_SET(wanted.ports, list_of(value, "ports"));
   TRY_SET(wanted.volumes, list_of(value, "volumes"));
-  TRY_SET(wanted.arguments, containers::split_words(text({"command"}), "\"'"));
+  TRY_SET(wanted.arguments, split_words(text({"command"}), "\"'"));
   const Json& variables = json_at(value, {"env"});
   if (!variables.is_object() && !to_text(variables).empty()) return fail("env must be a mapping");
   if (variables.is_object()) {
@@ -147,7 +148,7 @@ Result<Wanted> describe_action(JobState& job, const LoadedAction& action, const 
       TRY_SET(wanted.arguments.emplace_back(), interpolate(argument, job.scope()));
     }
   } else {
-    TRY_SET(wanted.arguments, containers::split_words(input("args"), "\""));
+    TRY_SET(wanted.arguments, split_words(input("args"), "\""));
   }
   return wanted;
 }
