@@ -1,6 +1,7 @@
 #include "actions/mirror_store.hpp"
 
 #include "actions/api/api.hpp"
+#include "base/git/refs.hpp"
 
 namespace paddock::actions {
 namespace {
@@ -23,7 +24,7 @@ void remove_locks(const fs::path& folder) {
 Strings candidates_for(const std::string& ref) {
   if (ref.empty()) return {git::Repository::remote_head};
   if (is_sha(ref) || ref.starts_with("refs/")) return {ref};
-  return {"refs/heads/" + ref, "refs/tags/" + ref};
+  return {git::branch_ref(ref), "refs/tags/" + ref};
 }
 
 std::optional<MirrorStore::Found> find_among(const git::Repository& mirror, const Strings& candidates) {

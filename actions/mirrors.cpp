@@ -1,5 +1,6 @@
 #include "actions/mirrors.hpp"
 
+#include "base/git/refs.hpp"
 #include "db/runs.hpp"
 
 namespace paddock::actions {
@@ -38,7 +39,7 @@ Task<Result<>> Mirrors::on_mirror(db::Repository repository, Strings refs,
 Task<Result<>> Mirrors::on_pull(db::Repository repository, db::Id number, std::string head, std::string base_ref,
                                 bool may_reuse,
                                 std::function<Result<>(const git::Repository&, const std::string&)> work) {
-  const Strings refs{"refs/heads/" + base_ref, fmt::format("refs/pull/{}/head", number)};
+  const Strings refs{git::branch_ref(base_ref), fmt::format("refs/pull/{}/head", number)};
   const auto with_base = [&](const git::Repository& mirror, const git::Remote&) -> Result<> {
     const auto base = mirror.resolve(refs[0]);
     if (!base) return fail_for_now("the repository has no branch {}", base_ref);

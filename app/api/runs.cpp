@@ -1,6 +1,7 @@
 // Lists of repositories, pull requests and runs, and what can be asked of them.
 #include "app/api/call.hpp"
 #include "app/api/status.hpp"
+#include "base/git/refs.hpp"
 #include "base/text/unicode.hpp"
 #include "db/browse.hpp"
 #include "db/measures.hpp"
@@ -34,10 +35,6 @@ bool misses_coverage(db::Database& database, const Run& run) {
   using State = db::CoverageVerdict::State;
   const auto verdict = db::find_coverage(database, run.id);
   return verdict && verdict->state != State::passed && verdict->state != State::skipped;
-}
-
-std::string short_ref(const std::string& ref) {
-  return ref.substr(ref.find('/', std::string_view{"refs/"}.size()) + 1);
 }
 
 Json repository_json(Call& call, const Readable& readable) {
@@ -103,7 +100,7 @@ Json run_json(db::Database& database, const db::Repository& repository, const Ru
     problem = "Coverage did not pass";
   }
   const db::RunLabel label = db::label_of(database, run.id);
-  const std::string branch = label.head_ref.empty() ? short_ref(run.ref) : label.head_ref;
+  const std::string branch = label.head_ref.empty() ? git::short_name(run.ref) : label.head_ref;
   const std::string title = label.title.substr(0, label.title.find_first_of("\r\n"));
   return {{"id", run.id},
           {"repository", repository.full_name},
@@ -139,7 +136,7 @@ Result<Json> list_runs(Call& call) {
   db::RunFilter filter{.sha = ascii_lower(call.text("sha"))};
   TRY_SET(filter.pull, call.number("pull", 0));
   TRY_SET(filter.kind, call.choice("kind", kinds));
-  if (const std::string branch = call.text("branch"); !branch.empty()) filter.ref = "refs/heads/" + branch;
+  if (const std::string branch = call.text("branch"); !branch.empty()) filter.ref = git::branch_ref(branch);
   return list_with(call, filter, "runs",
                    [](Call& asked, const Run& run) { return run_json(asked.database, asked.repository, run); });
 }

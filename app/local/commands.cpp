@@ -1,8 +1,10 @@
 #include "app/exit.hpp"
 #include "app/local/engine.hpp"
 #include "base/crypto.hpp"
+#include "base/git/refs.hpp"
 #include "base/system/process.hpp"
 #include "base/text/unicode.hpp"
+#include "db/local_runs.hpp"
 #include "runners/dispatch/selection.hpp"
 #include "workflows/plan/calls.hpp"
 
@@ -44,8 +46,8 @@ Task<Result<db::Id>> start(LocalEngine& engine, Invocation invocation, std::stri
   CO_TRY_SET(const auto mirror, git::Repository::open(db::mirror_folder(engine.data, LocalOrigin::repository)));
   CO_TRY_SET(const auto snapshot, mirror.snapshot(engine.checkout.root(), engine.data));
   db::Run run{.repository = LocalOrigin::repository,
-              .slot = "local",
-              .ref = "refs/heads/" + (snapshot.branch.empty() ? "main" : snapshot.branch),
+              .slot = db::local_slot,
+              .ref = git::branch_ref(snapshot.branch.empty() ? "main" : snapshot.branch),
               .sha = snapshot.commit,
               .default_branch = "main",
               .lineage = std::move(lineage),

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/git/history.hpp"
+#include "base/git/refs.hpp"
 #include "base/git/repository.hpp"
 
 namespace paddock::git {
@@ -105,9 +106,8 @@ Result<Refs> Repository::refs_for(const std::string& commit, int depth) const {
     const std::string name = git_reference_name(ref);
     const auto target = resolve(name);
     if (!target || git_reference_target(ref) == nullptr) continue;
-    const bool is_tag = name.starts_with("refs/tags/");
     const auto is_target = [&](const HistoryEntry& entry) { return to_sha(entry.id) == *target; };
-    if (depth == 0 ? is_tag || name.starts_with("refs/heads/") : is_tag && std::ranges::any_of(history, is_target)) {
+    if (depth == 0 ? is_tag(name) || is_branch(name) : is_tag(name) && std::ranges::any_of(history, is_target)) {
       refs[name] = to_sha(*git_reference_target(ref));
     }
   }

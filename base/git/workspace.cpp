@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/git/history.hpp"
+#include "base/git/refs.hpp"
 
 namespace paddock::git {
 namespace {
@@ -15,12 +16,11 @@ Result<> set_ref(git_repository* repository, const std::string& name, const std:
 }
 
 Result<> set_refs(git_repository* repository, const Checkout& checkout) {
-  constexpr std::string_view heads = "refs/heads/";
   for (const auto& [name, sha] : checkout.refs) {
-    TRY(set_ref(repository, name.starts_with(heads) ? "refs/remotes/origin/" + name.substr(heads.size()) : name, sha));
+    TRY(set_ref(repository, is_branch(name) ? "refs/remotes/origin/" + short_name(name) : name, sha));
   }
   if (checkout.branch.empty()) return set_ref(repository, "HEAD", checkout.commit);
-  const std::string local = std::string{heads} + checkout.branch;
+  const std::string local = branch_ref(checkout.branch);
   TRY(set_ref(repository, local, checkout.commit));
   TRY(set_ref(repository, "refs/remotes/origin/" + checkout.branch, checkout.commit));
   TRY(check(git_repository_set_head(repository, local.c_str())));

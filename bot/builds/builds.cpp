@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/git/refs.hpp"
 #include "base/text/markdown.hpp"
 #include "bot/builds/schedules.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
@@ -51,7 +52,7 @@ bool asks_to_skip(const std::string& message) {
 void start(Context& context, Run run, const Cause& cause, dispatch::Plan plan, bool is_skipped) {
   run.needs_review = run.kind == Run::Kind::pull && run.fork && changes_what_runs(plan);
   context.database.transaction([&] {
-    if (run.kind == Run::Kind::push && run.ref == "refs/heads/" + run.default_branch) {
+    if (run.kind == Run::Kind::push && run.ref == git::branch_ref(run.default_branch)) {
       set_schedules(context.database, run.repository, run.default_branch, plan.crons());
     }
     context.runs.start(run, std::move(plan), is_skipped ? nullptr : &cause.trigger);
@@ -154,7 +155,7 @@ Task<Result<>> prepare_run(Context& context, Event event) {
   if (sources && !sources->commit.empty()) {
     plan = co_await dispatch::Plan::load(context.origin, context.workers, *run, cause.trigger.event,
                                          std::move(sources->folders[0]), std::move(sources->folders[1]));
-    plan.filter_ref = run->base_ref.empty() ? run->ref : "refs/heads/" + run->base_ref;
+    plan.filter_ref = run->base_ref.empty() ? run->ref : git::branch_ref(run->base_ref);
     plan.changed_paths = std::move(sources->changed_paths);
   }
   run = if_still_wanted();

@@ -1,5 +1,6 @@
 #include "bot/builds/pulls.hpp"
 
+#include "base/git/refs.hpp"
 #include "bot/builds/builds.hpp"
 #include "bot/commands/commands.hpp"
 #include "bot/commands/comments.hpp"
@@ -69,7 +70,7 @@ void close(Context& context, const db::Repository& repository, const actions::Pu
   if (pull.merged()) {
     cause.commit = text_at(pull.json, {"merge_commit_sha"});
     cause.compare_with = text_at(pull.json, {"base", "sha"});
-    run.ref = "refs/heads/" + pull.base_ref;
+    run.ref = git::branch_ref(pull.base_ref);
   }
   const bool had_leave = last->sha == pull.head_sha && last->base_ref == pull.base_ref && !last->tested_commit.empty();
   if (!cause.commit.empty() || had_leave) open_run(context, run, cause);

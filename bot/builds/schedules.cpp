@@ -1,5 +1,6 @@
 #include "bot/builds/schedules.hpp"
 
+#include "base/git/refs.hpp"
 #include "bot/builds/builds.hpp"
 #include "db/schedules.hpp"
 #include "workflows/plan/cron.hpp"
@@ -31,7 +32,7 @@ void fire_schedules(Context& context) {
       due.next_at = workflows::next_cron_time(due.cron, now()).value_or(Time::max());
       context.database.save(due);
       context.inbox.add(
-          start_request({{"repository", due.repository}, {"ref", "refs/heads/" + due.branch}, {"cron", due.cron}}));
+          start_request({{"repository", due.repository}, {"ref", git::branch_ref(due.branch)}, {"cron", due.cron}}));
     });
   }
 }

@@ -1,5 +1,6 @@
 #include "bot/commands/request.hpp"
 
+#include "base/git/refs.hpp"
 #include "base/text/markdown.hpp"
 #include "bot/commands/policy_checks.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
@@ -22,7 +23,7 @@ std::vector<db::Run> Request::own_runs() const {
   const bool reaches_push = is_writer && pull.head_repository == comment.repository;
   std::erase_if(runs, [&](const db::Run& run) {
     const bool is_ours =
-        run.slot == pull_ref(pull.number) || (reaches_push && run.slot == "refs/heads/" + pull.head_ref);
+        run.slot == pull_ref(pull.number) || (reaches_push && run.slot == git::branch_ref(pull.head_ref));
     return !is_ours || run.state == db::Run::State::retired;
   });
   return runs;

@@ -4,6 +4,7 @@
 
 #include <re2/re2.h>
 
+#include "base/git/refs.hpp"
 #include "bot/builds/builds.hpp"
 #include "bot/commands/policy_checks.hpp"
 #include "bot/policy/checks.hpp"
@@ -14,8 +15,6 @@ namespace paddock::bot {
 namespace {
 
 using db::Run;
-
-constexpr std::string_view heads = "refs/heads/";
 
 // Whether the ref is at that commit, and has no run for it yet. A ref that is elsewhere gets one more look, as reads
 // can lag.
@@ -95,7 +94,7 @@ Task<Result<>> on_push(Context& context, Event event) {
   }
   if (ref.starts_with("refs/heads/gh-readonly-queue/")) co_return Result<>{};  // It comes as a merge group too.
   // For an annotated tag, `after` names the tag object.
-  const bool is_tag = ref.starts_with("refs/tags/") && payload["head_commit"].is_object();
+  const bool is_tag = git::is_tag(ref) && payload["head_commit"].is_object();
   const std::string sha = is_tag ? text_at(payload, {"head_commit", "id"}) : text_at(payload, {"after"});
   CO_TRY_SET(const bool runs_here,
              co_await actions::has_folder(context.api, event.repository, std::string{workflows::paddock_folder}, sha));
@@ -110,8 +109,7 @@ Task<Result<>> on_push(Context& context, Event event) {
     const std::string compare_with = last_tested(context, repository, ref, payload);
     open_run(context, {.repository = repository, .ref = ref, .sha = sha},
              {make_trigger(context, event.repository, "push", std::move(payload)), sha, compare_with});
-    if (runs_here && ref.starts_with(heads))
-      take_up_pulls(context, repository, std::string_view{ref}.substr(heads.size()));
+    if (runs_here && git::is_branch(ref)) take_up_pulls(context, repository, git::short_name(ref));
   });
   co_return Result<>{};
 }
@@ -141,7 +139,7 @@ Task<Result<>> on_merge_group(Context& context, Event event) {
               .kind = Run::Kind::merge_group,
               .ref = ref,
               .sha = sha,
-              .base_ref = base.substr(base.starts_with(heads) ? heads.size() : 0)},
+              .base_ref = git::short_name(base)},
              {make_trigger(context, event.repository, "merge_group", std::move(payload)), sha});
   });
   co_return Result<>{};

@@ -3,8 +3,10 @@
 #include <re2/re2.h>
 
 #include "actions/new_pulls.hpp"
+#include "base/git/refs.hpp"
 #include "base/git/replay.hpp"
 #include "base/text/markdown.hpp"
+#include "base/text/shell.hpp"
 #include "bot/policy/config_file.hpp"
 #include "workflows/policy/template.hpp"
 
@@ -26,17 +28,6 @@ void conclude(Context& context, Pick pick, const std::string& text, bool succeed
     if (pick.comment != 0)
       context.outbox.react({pick.comment, pick.repository, pick.pull}, succeeded ? "rocket" : "confused");
   });
-}
-
-// Branch names may hold what a shell would act on.
-std::string shell_word(const std::string& text) {
-  const bool is_plain = std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view{"/._-"}.contains(static_cast<char>(c));
-  });
-  if (is_plain) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return word + "'";
 }
 
 // A title shows no Markdown, and can become a commit's message. There, an invisible space keeps @name from mentioning.
@@ -111,8 +102,8 @@ class Picker {
   Task<Result<git::Merge>> replay() {
     const std::string merged = text_at(original_.json, {"merge_commit_sha"});
     if (!original_.merged() || merged.empty()) co_return fail_for_now("GitHub does not show the merge yet");
-    const std::string target = "refs/heads/" + base_ref_;
-    const std::set<std::string> refs{target, "refs/heads/" + original_.base_ref,
+    const std::string target = git::branch_ref(base_ref_);
+    const std::set<std::string> refs{target, git::branch_ref(original_.base_ref),
                                      fmt::format("refs/pull/{}/head", pick_.pull)};
     git::Merge result;
     CO_TRY(co_await context_.mirrors.on_mirror(
@@ -136,7 +127,7 @@ class Picker {
     context_.database.save(pick_);
     CO_TRY(co_await context_.mirrors.on_mirror(repository_, {},
                                                [&](const git::Repository& mirror, const git::Remote& remote) {
-                                                 return mirror.push(remote, commit, "refs/heads/" + branch_);
+                                                 return mirror.push(remote, commit, git::branch_ref(branch_));
                                                }));
     const std::string title = text_at(original_.json, {"title"});
     const std::string opening = fmt::format("{} #{}, as {} asked.", pick_.reverts() ? "This reverts" : "This backports",

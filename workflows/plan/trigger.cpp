@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/git/refs.hpp"
 #include "workflows/model/filter.hpp"
 
 namespace paddock::workflows {
@@ -25,17 +26,14 @@ bool passes_schedule(const Trigger& trigger, const std::string& cron) {
 }
 
 bool passes_filters(const Trigger& trigger, const Event& event) {
-  constexpr std::string_view tags = "refs/tags/";
-  constexpr std::string_view heads = "refs/heads/";
   const bool filters_branches = !trigger.branches.empty() || !trigger.branches_ignore.empty();
   const bool filters_tags = trigger.event == "push" && (!trigger.tags.empty() || !trigger.tags_ignore.empty());
   // A filter on one kind of ref alone shuts out the other kind. Paths are not looked at for a tag.
-  if (event.ref.starts_with(tags)) {
-    return filters_tags ? passes(trigger.tags, trigger.tags_ignore, {event.ref.substr(tags.size())})
-                        : !filters_branches;
+  if (git::is_tag(event.ref)) {
+    return filters_tags ? passes(trigger.tags, trigger.tags_ignore, {git::short_name(event.ref)}) : !filters_branches;
   }
   if (!event.ref.empty()) {
-    const auto branch = event.ref.substr(event.ref.starts_with(heads) ? heads.size() : 0);
+    const auto branch = git::is_branch(event.ref) ? git::short_name(event.ref) : event.ref;
     if (filters_branches ? !passes(trigger.branches, trigger.branches_ignore, {branch}) : filters_tags) return false;
   }
   return !event.changed_paths || passes(trigger.paths, trigger.paths_ignore, *event.changed_paths);

@@ -1,4 +1,5 @@
 #include "base/crypto.hpp"
+#include "base/git/refs.hpp"
 #include "base/git/repository.hpp"
 #include "runners/dispatch/calls/job_calls.hpp"
 
@@ -28,7 +29,7 @@ Task<Result<GetCommit::Reply>> JobCalls::handle(Caller& caller, GetCommit reques
   // Jobs of a matrix ask at the same moment, and runners that hold the same share one pack.
   const auto make_pack = [&]() -> Result<> {
     TRY_SET(const auto mirror, git::Repository::open(located.mirror));
-    if (wanted.with_all_refs || reply.ref.starts_with("refs/tags/")) {
+    if (wanted.with_all_refs || git::is_tag(reply.ref)) {
       TRY_SET(reply.refs, mirror.refs_for(located.commit, request.depth));
       std::erase_if(reply.refs, [&](const auto& ref) { return !wanted.with_all_refs && ref.first != reply.ref; });
     }

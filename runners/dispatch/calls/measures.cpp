@@ -1,5 +1,7 @@
 // The calls of the coverage and benchmark steps.
+#include "base/git/refs.hpp"
 #include "base/git/repository.hpp"
+#include "db/local_runs.hpp"
 #include "runners/dispatch/calls/job_calls.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
 #include "runners/dispatch/coverage/patch.hpp"
@@ -15,8 +17,6 @@ constexpr std::int64_t max_upload_bytes = 256 << 20;  // A byte a line.
 constexpr std::size_t max_coverage_steps = 20;
 constexpr std::size_t max_name_bytes = 100;
 constexpr std::size_t max_patterns = 200;
-
-bool is_local(const db::Run& run) { return run.slot == "local"; }
 
 struct Survey {
   std::map<std::string, std::string> paths;
@@ -135,7 +135,7 @@ Task<Result<GetBaseline::Reply>> JobCalls::handle(Caller& caller, GetBaseline re
   const auto on = [&](const std::string& ref) {
     return db::find_baseline(database_, run.repository, ref, series_of(caller.job, request.series));
   };
-  auto baseline = on("refs/heads/" + (run.base_ref.empty() ? run.default_branch : run.base_ref));
+  auto baseline = on(git::branch_ref(run.base_ref.empty() ? run.default_branch : run.base_ref));
   if (run.base_ref.empty() && (!baseline || !is_local(run))) {
     if (auto own = on(run.ref)) baseline = std::move(own);
   }

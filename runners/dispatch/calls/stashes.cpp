@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "base/crypto.hpp"
+#include "base/git/refs.hpp"
 #include "runners/dispatch/calls/job_calls.hpp"
 
 namespace paddock::dispatch {
@@ -22,7 +23,7 @@ constexpr std::uintmax_t spare_disk_bytes = 256 << 20;
 Strings cache_scopes(const db::Run& run) {
   Strings scopes{run.pull != 0 ? fmt::format("pull {}", run.pull) : run.ref};
   for (const auto& branch : {run.base_ref, run.default_branch}) {
-    if (!branch.empty()) scopes.push_back("refs/heads/" + branch);
+    if (!branch.empty()) scopes.push_back(git::branch_ref(branch));
   }
   return scopes;
 }

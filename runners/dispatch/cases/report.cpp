@@ -3,6 +3,8 @@
 #include <unordered_set>
 
 #include "base/crypto.hpp"
+#include "base/git/refs.hpp"
+#include "db/local_runs.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -18,7 +20,7 @@ constexpr std::size_t max_problem_bytes = 4096;
 std::string problem_document(db::Id share) { return fmt::format("problem of share {}", share); }
 
 // A branch's own run is compared with its earlier commits.
-std::string base_of(const db::Run& run) { return run.base_ref.empty() ? run.ref : "refs/heads/" + run.base_ref; }
+std::string base_of(const db::Run& run) { return run.base_ref.empty() ? run.ref : git::branch_ref(run.base_ref); }
 
 class Judge {
  public:
@@ -43,7 +45,7 @@ class Judge {
 
   std::string name(Verdict verdict) const {
     if (verdict == Verdict::flaky) return "known flaky";
-    if (is_local()) return verdict == Verdict::base ? "also failing in an earlier run" : "this commit";
+    if (is_local(run_)) return verdict == Verdict::base ? "also failing in an earlier run" : "this commit";
     if (run_.base_ref.empty()) return verdict == Verdict::base ? "also failing on an earlier commit" : "this commit";
     return verdict == Verdict::base ? "also failing on the base branch" : "this PR";
   }
@@ -61,14 +63,11 @@ class Judge {
                                   : !there                             ? "does not exist"
                                   : there->outcome == Outcome::skipped ? "is skipped"
                                                                        : "passes";
-    if (is_local()) return fmt::format("it {} in the last local run of other files", what);
+    if (is_local(run_)) return fmt::format("it {} in the last local run of other files", what);
     return fmt::format("it {} at {}", what, db::find_run(database_, base_->run)->sha.substr(0, 7));
   }
 
  private:
-  // Its commits are snapshots, which git does not know.
-  bool is_local() const { return run_.slot == "local"; }
-
   db::Database& database_;
   db::Run run_;
   std::optional<db::Suite> base_;
@@ -190,7 +189,7 @@ std::vector<SuiteReport> reports_of(db::Database& database, db::Id job) {
 std::unordered_map<CaseKey, std::vector<db::Flake>> known_flakes(db::Database& database, const db::Run& run,
                                                                  const db::Suite& suite) {
   std::unordered_map<CaseKey, std::vector<db::Flake>> flakes;
-  for (auto& flake : db::flakes_on(database, suite.series, base_of(run), "refs/heads/" + run.default_branch,
+  for (auto& flake : db::flakes_on(database, suite.series, base_of(run), git::branch_ref(run.default_branch),
                                    now() - memory_of_flakes))
     flakes[flake.key].push_back(std::move(flake));
   return flakes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/git/refs.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
 #include "workflows/expression/expression.hpp"
@@ -27,13 +28,12 @@ Job another_of(const Job& job) {
 }
 
 Json github_context(const db::Run& run, const Trigger& trigger, const Job& root, std::int64_t number) {
-  const auto second_slash = run.ref.find('/', std::string_view{"refs/"}.size());
   Json github{
       {"event_name", trigger.event},
       {"sha", run.tested_commit},
       {"ref", run.ref},
-      {"ref_name", run.ref.substr(second_slash + 1)},
-      {"ref_type", run.ref.starts_with("refs/tags/") ? "tag" : "branch"},
+      {"ref_name", git::short_name(run.ref)},
+      {"ref_type", git::is_tag(run.ref) ? "tag" : "branch"},
       {"ref_protected", false},
       {"base_ref", run.pull != 0 ? run.base_ref : ""},
       {"run_id", std::to_string(root.id)},

@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include "base/git/refs.hpp"
 #include "base/git/workspace.hpp"
 #include "base/net/url.hpp"
 #include "runners/host/builtin/builtin.hpp"
@@ -65,14 +66,13 @@ Result<GetCommit::Reply> fetch_into(JobState& job, const GetCommit& wanted, cons
   if (!keep_untracked || !fs::is_directory(folder / ".git")) {
     for (const auto& entry : fs::directory_iterator{folder}) TRY(remove_tree(entry));
   }
-  constexpr std::string_view heads = "refs/heads/";
   git::Checkout checkout{.packs = got.folder,
                          .commit = got.commit,
                          .depth = wanted.depth,
-                         .branch = got.ref.starts_with(heads) ? got.ref.substr(heads.size()) : "",
+                         .branch = git::is_branch(got.ref) ? git::short_name(got.ref) : "",
                          .refs = got.refs,
                          .origin = fmt::format("{}/{}", text_at(job.github(), {"server_url"}), wanted.repository)};
-  if (got.ref.starts_with("refs/tags/")) checkout.refs.try_emplace(got.ref, got.commit);
+  if (git::is_tag(got.ref)) checkout.refs.try_emplace(got.ref, got.commit);
   TRY(git::check_out(checkout, folder));
   job.log.say("Checked out " + got.commit);
   return got;
