@@ -9,7 +9,8 @@ from harness.paddock import Server
 from harness.process import ROOT
 from harness.scenery import CONFIG, WRITER
 from harness.waiting import eventually
-from standin import AppKey, GitHub, Pull
+from stage import github_with_repository
+from standin import GitHub, Pull
 from standin.calls import CREATE_CHECK, UPDATE_CHECK
 
 CHECK = "Check approval"
@@ -43,10 +44,7 @@ def report(folder: Path, samples: int) -> dict[str, bool]:
     policy = (ROOT / "examples/paddle" / CONFIG).read_text()
     rules = len(re.findall(r"^  - name:", policy, re.MULTILINE))
     with contextlib.ExitStack() as cleanup:
-        key = AppKey(folder / "app.pem")
-        github = cleanup.enter_context(contextlib.closing(GitHub(folder / "github", key, validate=False)))
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
+        github, repo = cleanup.enter_context(github_with_repository(folder))
         repo.push({CONFIG: policy, **tree("old")})
         server = cleanup.enter_context(contextlib.closing(Server(folder / "server", github)))
         server.start()

@@ -12,7 +12,8 @@ from harness.process import BINARY
 from harness.scenery import WRITER, job, workflow
 from harness.slurm import Slurm
 from harness.waiting import eventually
-from standin import AppKey, GitHub, Repository
+from stage import github_with_repository
+from standin import Repository
 
 TARGET_MS = 200
 QUEUED_JOBS = 200
@@ -85,11 +86,8 @@ def measure(folder: Path, kind: type[Engine], samples: int) -> dict[str, bool]:
         engine: Engine = kind(folder / "engine")
         cleanup.callback(engine.close)
         engine.start()
-        github = GitHub(folder / "github", AppKey(folder / "app.pem"), validate=False)
-        cleanup.callback(github.close)
+        github, repo = cleanup.enter_context(github_with_repository(folder))
         github.limits.hourly = 1_000_000
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
         server = Server(folder / "server", github)
         cleanup.callback(server.close)
         server.start()

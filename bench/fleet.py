@@ -18,7 +18,8 @@ from harness.paddock import Runner, Server
 from harness.scenery import WRITER, job, say, uses, workflow
 from harness.waiting import await_said, eventually
 from simulated_runner import CARDS, SimulatedRunner
-from standin import AppKey, Certificate, GitHub, Repository
+from stage import github_with_repository
+from standin import Certificate, GitHub, Repository
 
 RUNNERS = 1000
 QUEUED_JOBS = 100_000
@@ -48,12 +49,12 @@ class Figures:
 def serving(folder: Path) -> Iterator[tuple[GitHub, Repository, Server]]:
     """A new server, which its runners reach over TLS."""
     folder.mkdir()
-    with contextlib.closing(GitHub(folder / "github", AppKey(folder / "app.pem"), validate=False)) as github:
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
-        with contextlib.closing(Server(folder / "server", github, Certificate(folder))) as server:
-            server.start()
-            yield github, repo, server
+    with (
+        github_with_repository(folder) as (github, repo),
+        contextlib.closing(Server(folder / "server", github, Certificate(folder))) as server,
+    ):
+        server.start()
+        yield github, repo, server
 
 
 def count_jobs(server: Server, status: str) -> int:

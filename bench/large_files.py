@@ -11,7 +11,8 @@ from harness.paddock import Runner, Server
 from harness.scenery import WRITER, job, say, uses, workflow
 from harness.waiting import await_said, eventually
 from memory import worker_peaks
-from standin import AppKey, GitHub, Pull
+from stage import github_with_repository
+from standin import Pull
 from standin.webhooks import connect
 
 ARTIFACT_BYTES = 2 * 10**9
@@ -80,10 +81,7 @@ def measure(folder: Path, transfer: Transfer) -> tuple[float, dict[str, float]]:
     """The seconds that the run took, and each process's peak. All are new, since a peak never falls."""
     folder.mkdir()
     with contextlib.ExitStack() as cleanup:
-        key = AppKey(folder / "app.pem")
-        github = cleanup.enter_context(contextlib.closing(GitHub(folder / "github", key, validate=False)))
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
+        github, repo = cleanup.enter_context(github_with_repository(folder))
         server = cleanup.enter_context(contextlib.closing(Server(folder / "server", github)))
         server.start()
         runner = cleanup.enter_context(contextlib.closing(Runner(folder / "runner", server)))

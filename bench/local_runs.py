@@ -1,8 +1,8 @@
 """Times `paddock run` beside act's host mode, on the same workflows."""
 
 import contextlib
+import functools
 import re
-import statistics
 import subprocess
 import sys
 import time
@@ -15,6 +15,7 @@ from harness.act import prepare_for_both, run_act
 from harness.process import BINARY
 from harness.project import Project
 from harness.scenery import job, workflow
+from stage import medians
 from standin import AppKey, GitHub
 
 TARGET_RATIO = 2
@@ -72,10 +73,10 @@ def time_once(name: str, project: Project, workload: Workload) -> float:
     return seconds
 
 
-def medians(project: Project, workload: Workload, samples: int) -> list[float]:
-    """The programs take turns, so that a busy moment on the host falls on both. Round 0 warms their caches."""
-    rounds = [[time_once(name, project, workload) for name in PROGRAMS] for _ in range(samples + 1)]
-    return [statistics.median(seconds) for seconds in zip(*rounds[1:], strict=True)]
+def time_both(project: Project, workload: Workload, samples: int) -> list[float]:
+    timings = [functools.partial(time_once, name, project, workload) for name in PROGRAMS]
+    medians(1, *timings)  # Warms their caches.
+    return medians(samples, *timings)
 
 
 def report(folder: Path, samples: int) -> dict[str, bool]:
@@ -86,7 +87,7 @@ def report(folder: Path, samples: int) -> dict[str, bool]:
             (folder / str(number)).mkdir()
             project = Project(folder / str(number), github.git_url)
             prepare_for_both(project, workflow(workload.jobs, on="push"))
-            results[workload.name] = medians(project, workload, samples)
+            results[workload.name] = time_both(project, workload, samples)
     print(f"`paddock run` beside act's host mode, from start to exit: medians of {samples}\n")
     print(f"{'Workflow':16} {'Paddock s':>9} {'act s':>7} {'Ratio':>6}")
     targets = {}

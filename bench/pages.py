@@ -17,7 +17,7 @@ from harness.paddock import Runner, Server
 from harness.process import direct_environment, run_paddock
 from harness.scenery import WRITER, job, workflow
 from harness.waiting import await_check, eventually
-from standin import AppKey, GitHub
+from stage import github_with_repository
 
 TARGET_MS = 100
 JOBS = 100_000
@@ -198,11 +198,7 @@ def measure(server: Server, samples: int, scale: float) -> dict[str, float]:
 
 def report(folder: Path, samples: int, scale: float) -> dict[str, bool]:
     with contextlib.ExitStack() as stack:
-        github = stack.enter_context(
-            contextlib.closing(GitHub(folder / "github", AppKey(folder / "app.pem"), validate=False))
-        )
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
+        github, repo = stack.enter_context(github_with_repository(folder))
         server = stack.enter_context(contextlib.closing(Server(folder / "server", github)))
         server.start()
         cards = [{"kind": "gpu", "index": index} for index in range(8)]

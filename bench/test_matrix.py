@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import signal
-import statistics
 import subprocess
 import sys
 import time
@@ -19,6 +18,7 @@ from harness.project import Project
 from harness.scenery import job, uses, workflow
 from harness.waiting import eventually
 from memory import worker_peaks
+from stage import medians
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "tests"]
 CORES = len(os.sched_getaffinity(0))
@@ -89,12 +89,6 @@ class Suite:
 
 def three_of(count: int) -> list[int]:
     return [count // 7, count // 2, count - 1]
-
-
-def medians(samples: int, *timings: Callable[[], float]) -> list[float]:
-    """They take turns, so that a busy moment on the host falls on all."""
-    rounds = [[timing() for timing in timings] for _ in range(samples)]
-    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
 
 
 def rerun(folder: Path, samples: int, count: int) -> Comparison:
