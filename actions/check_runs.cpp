@@ -2,6 +2,7 @@
 
 #include "base/net/url.hpp"
 #include "base/text/text.hpp"
+#include "db/group_commit.hpp"
 
 namespace paddock::actions {
 namespace {
@@ -76,7 +77,8 @@ Task<Result<>> post_check(Api& api, db::Database& database, db::Repository repos
   if (!answer) co_return std::unexpected(answer.error());
   posted.check_run = number_at(*answer, {"id"});
   posted.digest = digest;
-  database.save(posted);
+  // Should this be lost, so is the end of the work, which then finds the check run again.
+  db::commit_without_waiting(database, [&] { database.save(posted); });
   co_return Result<>{};
 }
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "db/group_commit.hpp"
+
 namespace paddock::db {
 namespace {
 
@@ -95,7 +97,11 @@ Task<Duration> Queue::do_next(const std::string& lane) {
   }
   work->is_repeat = work->failures > 0 || work->id <= last_inherited_;
   if (const auto done = co_await attempt(*work)) {
-    database_.run("DELETE FROM work WHERE id = ? AND version = ?", work->id, work->version);
+    const auto remove = [&] {
+      database_.run("DELETE FROM work WHERE id = ? AND version = ?", work->id, work->version);
+    };
+    // Work with a key brings something up to date, so nothing is lost if a power cut has it done again.
+    work->key.empty() ? remove() : commit_without_waiting(database_, remove);
   } else {
     record_failure(*work, done.error());
   }

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "db/group_commit.hpp"
 #include "db/runners.hpp"
 #include "runners/dispatch/fleet/clusters.hpp"
 
@@ -84,6 +85,8 @@ Task<> Fleet::schedule() {
     if (const auto grant = scheduler_.next()) {
       assign(*grant);
     } else {
+      if (!releases_.empty()) db::wait_for_disk(database_);
+      send_releases();
       if (options_.local && !sessions_.empty()) end_what_this_host_cannot_run();
       if (changed_jobs_.empty()) co_await changed_.wait();
     }
@@ -121,6 +124,7 @@ void Fleet::assign(const Scheduler::Grant& grant) {
                    runs_.assign(grant.job, {session.runner, session.offer.name, session.instance, grant.cards})) {
       scheduler_.hold(grant.host, assignment->lease, grant.cards, &ticket);
       session.held[assignment->lease] = grant.job;
+      send_releases();
       session.send(std::move(*assignment));
     }
   } catch (const db::StorageError&) {
@@ -130,6 +134,10 @@ void Fleet::assign(const Scheduler::Grant& grant) {
                    fmt::format("The server could not assign it: {}", error.what()));
   }
   scheduler_.remove(grant.job);
+}
+
+void Fleet::send_releases() {
+  for (const auto& [channel, release] : std::exchange(releases_, {})) channel->send(encode(release));
 }
 
 // A device that the host lacks skips a job. One that it has, but that is unwell, fails it.

@@ -60,6 +60,7 @@ class Fleet {
   Task<> schedule();
   void follow(db::Id id);
   void assign(const Scheduler::Grant& grant);
+  void send_releases();
   void end_what_this_host_cannot_run();
   Task<> enforce_leases();
 
@@ -74,6 +75,8 @@ class Fleet {
   Signal changed_;
   std::map<db::Id, std::shared_ptr<Session>> sessions_;  // By runner.
   std::set<db::Id> changed_jobs_;
+  // A runner keeps a result until it is on our disk. It gets there with the next assignment, if there is one.
+  std::vector<std::pair<ChannelPtr, protocol::Release>> releases_;
   std::map<db::Id, Clock::time_point> absent_since_;  // By job, for those whose runner is not connected.
   std::map<db::Id, Time> offline_since_;              // By runner.
   Clock::time_point last_look_ = Clock::now();

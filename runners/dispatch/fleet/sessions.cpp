@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text/unicode.hpp"
+#include "db/group_commit.hpp"
 #include "runners/dispatch/fleet/clusters.hpp"
 #include "runners/dispatch/fleet/fleet.hpp"
 #include "runners/dispatch/fleet/roster.hpp"
@@ -148,10 +149,11 @@ Result<> Fleet::handle(Session& session, protocol::Message message) {
       session.send(protocol::Answer{call->lease, call->number, std::string{protocol::lease_lost_message}});
     }
   } else if (const auto* finish = std::get_if<protocol::Finish>(&message)) {
-    if (const db::Id job = job_of(finish->lease)) runs_.finish(job, *finish);
+    if (const db::Id job = job_of(finish->lease))
+      db::commit_without_waiting(database_, [&] { runs_.finish(job, *finish); });
     session.held.erase(finish->lease);
     if (session.runner >= 0) scheduler_.release(session.runner, finish->lease);
-    session.send(protocol::Release{finish->lease});
+    releases_.emplace_back(session.channel, protocol::Release{finish->lease});
     changed_.notify();
   } else if (auto* update = std::get_if<protocol::Update>(&message)) {
     if (session.runner >= 0) take_offer(session, std::move(update->offer));
