@@ -4,6 +4,8 @@
 
 #include "base/crypto.hpp"
 #include "base/text/unicode.hpp"
+#include "db/measures.hpp"
+#include "db/siblings.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
 
@@ -41,6 +43,13 @@ void set_back(Progress& progress, Job& job, const Setback& setback) {
   if (job.losses <= max_losses) return progress.requeue(job, setback.why);
   progress.finish(job, Conclusion::failure,
                   fmt::format("Its runner or card failed {} times, so it was not tried again.", job.losses));
+}
+
+// Whether a pass would leave all but the job's own row and check as they are.
+bool passes_alone(db::Database& database, const Run& run, const Job& job) {
+  return job.latest && job.status == Status::running && db::claims_of(database, job.id).empty() &&
+         Waivers{database, run}.of(job.name) == nullptr && !db::find_coverage(database, run.id) &&
+         db::uploads_of(database, run.id).empty() && db::is_awaited_with_others(database, job);
 }
 
 }  // namespace
@@ -263,7 +272,7 @@ void Runs::conclude(db::Id id, Conclusion conclusion, std::string detail) {
 }
 
 void Runs::finish(db::Id id, const protocol::Finish& result) {
-  change_job(id, [&](Progress& progress, Job& job) {
+  const auto store = [&](Progress& progress, Job& job) {
     if (!job.is_on_runner()) return;
     if (!result.fault.empty() && !result.succeeded) {
       blame_hardware(database_, job, result.fault);
@@ -281,6 +290,16 @@ void Runs::finish(db::Id id, const protocol::Finish& result) {
                     result.detail);
     if (result.succeeded && !progress.tree().run().fork)
       db::note_time(database_, progress.tree().run().repository, job);
+  };
+  // Most jobs of a large run end so, and reading the whole run for each would take time by the square of its size.
+  Job stored = db::find_job(database_, id).value();
+  std::deque<Consequence> none;
+  Progress progress = progress_of(stored.run, none);
+  const Run& run = progress.tree().run();
+  if (!result.succeeded || !passes_alone(database_, run, stored)) return change_job(id, store);
+  database_.transaction([&] {
+    store(progress, progress.tree().insert(std::move(stored)));
+    for (const auto& name : progress.changed_names()) show_check(run.repository, run.sha, name);
   });
 }
 

@@ -55,6 +55,7 @@ Job* JobTree::find(db::Id id) {
 }
 
 std::vector<Job*> JobTree::children(db::Id parent) {
+  if (const auto known = rows_.find(parent); known != rows_.end() && !known->second->is_call) return {};
   read_all();
   std::vector<Job*> found;
   for (auto [child, end] = by_parent_.equal_range(parent); child != end; ++child) {

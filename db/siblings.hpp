@@ -1,0 +1,11 @@
+#pragma once
+
+#include "db/runs.hpp"
+
+namespace paddock::db {
+
+// Whether the run goes on as it is when this job passes: a shown sibling has yet to end, and no job can be waiting for
+// this one alone.
+bool is_awaited_with_others(Database& database, const Job& job);
+
+}  // namespace paddock::db
