@@ -1,5 +1,7 @@
 #include "runners/protocol/messages.hpp"
 
+#include "base/json_room.hpp"
+
 namespace paddock::protocol {
 namespace {
 
@@ -25,7 +27,10 @@ std::string describe(const Cards& cards) {
 // One line of JSON, and then any bytes.
 std::string encode(const Message& message) {
   const auto write = [](const auto& fields) {
-    std::string text = dump_json({{"type", fields.type}, {"fields", fields}}) + "\n";
+    Json object = Json::object();
+    make_room(object, 16);
+    to_json(object, fields);
+    std::string text = fmt::format("{{\"type\":\"{}\",\"fields\":{}}}\n", fields.type, dump_json(object));
     if constexpr (requires { fields.bytes; }) text += fields.bytes;
     return text;
   };

@@ -1,9 +1,13 @@
 #include "runners/host/worker/job_state.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/crypto.hpp"
+#include "base/json_room.hpp"
 #include "base/net/url.hpp"
 #include "base/time.hpp"
 #include "runners/host/settings.hpp"
@@ -22,6 +26,13 @@ constexpr Duration token_life = 40min;             // GitHub's last an hour.
 fs::path workspace_of(const Json& contexts) {
   const fs::path name = fs::path{text_at(contexts, {"github", "repository"})}.filename();
   return fs::path{text_at(contexts, {"runner", "temp"})}.parent_path() / name / name;
+}
+
+// Most steps leave a command file so, and a look costs less than emptying it.
+bool is_blank(const fs::path& file) {
+  struct stat status{};
+  return ::lstat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+         status.st_uid == ::geteuid() && (status.st_mode & S_IWUSR) != 0;
 }
 
 // Programs often print a secret encoded.
@@ -58,6 +69,8 @@ JobState::JobState(Json given, bool git_needs_token, protocol::Seat seat, Superv
   for (const fs::path& folder : {workspace, tools, event.parent_path(), command_file("")})
     fs::create_directories(folder);
   std::ignore = write_file(event, dump_json(json_at(github(), {"event"}), 2));  // A full disk fails the first step too.
+  make_room(contexts, 8);
+  make_room(contexts["github"], 16);
   contexts.update(
       {{"secrets", Json::object()}, {"job", {{"status", "success"}}}, {"env", nullptr}, {"steps", nullptr}});
   contexts["github"].update({{"workspace", workspace.string()}, {"event_path", event.string()}, {"token", ""}});
@@ -177,6 +190,7 @@ Result<> JobState::run_program(Strings arguments, const fs::path& folder, const 
 
 Result<> JobState::with_command_files(StepResult& result, const std::function<Result<>()>& work) {
   for (const char* name : command_files) {
+    if (is_blank(command_file(name))) continue;
     // A container may have left one that belongs to root.
     if (!write_file(command_file(name), "")) {
       fs::remove(command_file(name));
