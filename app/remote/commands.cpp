@@ -1,4 +1,3 @@
-#include <re2/re2.h>
 #include <unistd.h>
 
 #include <thread>
@@ -73,14 +72,24 @@ Result<std::string> job_path(Session& session, const Subject& subject, const std
   return fmt::format("/jobs/{}", id);
 }
 
-// A job's output may colour a terminal, and do nothing else to it.
-void write_log(std::string bytes) {
-  if (::isatty(STDOUT_FILENO) != 0) {
-    // A stray \xc2 goes too, or what is dropped after it could leave a C1 control.
-    static const RE2 control{R"((\x1b\[[0-9;]*m)|(\xc2[\xa0-\xbf])|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]?)",
-                             RE2::Latin1};
-    RE2::GlobalReplace(&bytes, control, Terminal{stdout}.has_colour() ? R"(\1\2)" : R"(\2)");
+// A job's output may colour a terminal, and do nothing else to it. A part can end within a line, whose start then
+// waits in `held`.
+std::string tamed(const std::string& part, std::string& held) {
+  constexpr std::size_t max_held_bytes = 16 << 20;
+  const Terminal terminal{stdout};
+  held += part;
+  std::string lines;
+  std::string_view rest = held;
+  for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+    lines += terminal.tame(rest.substr(0, end)) + '\n';
+    rest.remove_prefix(end + 1);
   }
+  if (rest.size() > max_held_bytes) lines += terminal.tame(std::exchange(rest, {}));
+  held.erase(0, held.size() - rest.size());
+  return lines;
+}
+
+void write_log(const std::string& bytes) {
   // Whoever was reading, such as `head`, has had enough.
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)
     leave(errno == EPIPE ? success : complain(system_failure("write the log").error(), finding));
@@ -126,8 +135,11 @@ int logs(const Options& options, const Subject& subject, const std::string& job,
   return Session::use(options, [&](Session& session) -> Result<int> {
     TRY_SET(const std::string path, job_path(session, subject, job));
     std::string whole;
-    TRY(read_log(session, path, follows,
-                 [&](std::string bytes) { options.json ? void(whole += bytes) : write_log(std::move(bytes)); }));
+    std::string held;
+    TRY(read_log(session, path, follows, [&](const std::string& part) {
+      options.json ? void(whole += part) : write_log(::isatty(STDOUT_FILENO) != 0 ? tamed(part, held) : part);
+    }));
+    if (!held.empty()) write_log(tamed("\n", held));
     TRY_SET(Json shown, session.ask(path));
     Strings detail = split(text_at(shown, {"detail"}), "\n");
     std::ranges::transform(detail, detail.begin(), printable);

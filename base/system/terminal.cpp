@@ -1,10 +1,10 @@
 #include "base/system/terminal.hpp"
 
-#include <re2/re2.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/system/process.hpp"
+#include "base/text/controls.hpp"
 
 namespace paddock {
 
@@ -24,13 +24,9 @@ std::string Terminal::paint(Colour colour, std::string_view text) const {
 
 std::string Terminal::tame(std::string_view line) const {
   while (line.ends_with('\r')) line.remove_suffix(1);
-  std::string text{line.substr(line.rfind('\r') + 1)};  // Of a progress bar, its last state.
-  if (std::ranges::none_of(text, [](unsigned char c) { return c < ' ' && c != '\t'; })) return text;
-  static const RE2 control{
-      R"((\x1b\[[\d;:]*m)|\x1b\[[ -?]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f])",
-      RE2::Latin1};
-  RE2::GlobalReplace(&text, control, has_colour() ? R"(\1)" : "");
-  return has_colour() ? text + "\x1b[0m" : text;
+  line.remove_prefix(line.rfind('\r') + 1);  // Of a progress bar, its last state stays.
+  const std::string text = without_controls(line, has_colour() ? Colours::keep : Colours::drop);
+  return text.contains('\x1b') ? text + "\x1b[0m" : text;
 }
 
 }  // namespace paddock

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text/controls.hpp"
 #include "base/text/text.hpp"
 
 namespace paddock::markdown {
@@ -18,13 +19,6 @@ std::string fence_around(std::string_view text, std::size_t least) {
   }
   std::string fence(least, '`');
   return fence;
-}
-
-std::string without_controls(std::string_view text) {
-  static const RE2 controls{R"(\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f])", RE2::Latin1};
-  std::string result{text};
-  RE2::GlobalReplace(&result, controls, "");
-  return result;
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ def test_a_log_is_followed_across_a_restart(tmp_path, server, repo, runner, gate
     assert paddock("cancel", "--pull", "1").returncode == 1
 
 
-@pytest.mark.parametrize(("no_color", "shown"), [("", b"\x1b[31mred]0;title"), ("1", b"\nred]0;title")])
+@pytest.mark.parametrize(("no_color", "shown"), [("", b"\x1b[31mred%b\x1b[0m\r\n"), ("1", b"\nred%b\r\n")])
 def test_a_log_can_only_colour_a_terminal(repo, runner, environment, no_color, shown):
     await_check(
         repo.open_pull(WRITER, workflow(job("a", r"printf '\033[31mred\033]0;title\007 \302\001\2332J 1\302\260\n'"))),
@@ -91,7 +91,7 @@ def test_a_log_can_only_colour_a_terminal(repo, runner, environment, no_color, s
     subprocess.run([BINARY, "logs", "--pull", "1"], env=settings, stdout=theirs, check=True)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
-        assert shown + b" \x9b2J 1\xc2\xb0\r\n" in terminal.read(4096)
+        assert shown % b" \xc22J 1\xc2\xb0" in terminal.read(4096)
 
 
 def test_dispatch(server, repo, runner, paddock):
