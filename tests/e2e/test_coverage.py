@@ -76,6 +76,23 @@ def test_missing_data_fails_even_where_the_step_may(repo, runner, report, words)
     await_check(pull, "Paddock", "failure")
 
 
+def test_a_nul_byte_hides_no_line(repo, runner):
+    repo.push({"src/ops.cc": OLD} | workflow(job("test", uses("checkout"), coverage())))
+    files = {"src/ops.cc": NEW + "// \0\n", "src/logo.png": "\0\nPNG\n", "coverage.info": lcov({1, 2, 3, 4, 5})}
+    check = await_check(repo.open_pull(WRITER, files), "Coverage", "success", "failure")
+    assert (check.state, "25% (1 of 4)" in check.title) == ("failure", True)
+
+
+def test_a_source_too_large_to_compare_fails_unless_excluded(repo, runner):
+    jobs = job("test", uses("checkout"), coverage(name="all"), coverage(name="rest", exclude="src/table.cc"))
+    repo.push({"src/ops.cc": OLD} | workflow(jobs))
+    large = dict.fromkeys(["src/table.cc", "src/table.csv"], "x" * (16 << 20) + "\n")
+    pull = repo.open_pull(WRITER, large | {"src/ops.cc": NEW, "coverage.info": lcov(set(range(9)))})
+    summary = await_check(pull, "Coverage", "success", "failure").summary
+    assert ("❌ `all` | not known" in summary, "✅ `rest` | 100% (4 of 4)" in summary) == (True, True)
+    assert "name them in `exclude`: `src/table.cc`\n" in summary
+
+
 def test_a_shard_that_dies_before_it_reports_fails_the_check(repo, runner):
     steps = uses("checkout"), "test ${{ matrix.shard }} = 1", coverage()
     jobs = job("test", *steps, strategy={"fail-fast": False, "matrix": {"shard": [1, 2]}})

@@ -40,11 +40,18 @@ TEST(CoverageReports, DamageIsNamed) {
                                           {"SF:a\nDA:1,1\n", "cut short"},
                                           {"SF:a\nDA:1\nend_of_record", "line 2"},
                                           {"SF:a\nDA:\nend_of_record", "line 2"},
-                                          {"SF:a\nDA:99999999999,1\nend_of_record", "line 2"},
+                                          {"SF:a\nDA:99999999999,1\nend_of_record", "a source may have 2000000"},
+                                          {"SF:a\nDA:99999999999999999999999,1\nend_of_record", "line 2"},
                                           {"DA:1,1", "line 1"},
                                           {"<coverage><packages>", "cut short"},
                                           {"<report/>", "Cobertura"}})
     EXPECT_THAT(read(text).error().message, HasSubstr(words)) << text;
+}
+
+TEST(CoverageReports, AShortOneCannotTakeAllMemory) {
+  std::string text;
+  for (int file = 0; file < 200; ++file) text += fmt::format("SF:{}\nDA:2000000,1\nend_of_record\n", file);
+  EXPECT_THAT(read(text).error().message, HasSubstr("256 million lines"));
 }
 
 TEST(CoveragePaths, AreMatchedByTheirEndsUnlessInDoubt) {

@@ -105,7 +105,8 @@ Patch make_patch(const git::Changes& tested, const git::Changes& of_head) {
   for (const auto& change : of_head) in_head.try_emplace(change.new_path, &change);
   Patch patch;
   for (const auto& change : tested) {
-    if (change.new_path.empty() || change.is_binary || change.is_only_in_merge) continue;
+    if (change.new_path.empty() || change.is_only_in_merge) continue;
+    if (change.is_unread) patch.try_emplace(change.new_path);
     // The base may have moved the lines, but they keep their order.
     const auto* own = in_head[change.new_path];
     const auto& shown = own != nullptr && own->added.size() == change.added.size() ? own->added : change.added;
@@ -136,6 +137,7 @@ Measurement measure(const protocol::CoveredFiles& files, const Patch& patch, con
     const auto found = files.find(path);
     const bool is_unreported = found == files.end();
     if (excluded.matches(path) || (is_unreported && !is_expected(path, measured))) continue;
+    if (changed.empty()) result.unread.push_back(path);
     if (is_unreported && std::ranges::any_of(changed, &PatchLine::has_words)) result.unreported.push_back(path);
     measure_file(path, changed, is_unreported ? nullptr : &found->second, result);
   }

@@ -17,6 +17,7 @@ struct PatchLine {
   PADDOCK_JSON(PatchLine, tested, shown, has_words)
 };
 
+// A file has no lines here if it was too large to compare.
 using Patch = std::map<std::string, std::vector<PatchLine>>;
 
 Patch make_patch(const git::Changes& tested, const git::Changes& of_head);
@@ -33,6 +34,7 @@ struct Measurement {
   LineCount project;
   LineCount patch;
   Strings unreported;  // Changed files that should be in the reports, and are not. Their lines count as missed.
+  Strings unread;      // Those that are or should be there, and whose changed lines are not known.
   std::vector<protocol::Annotation> missed;
 };
 

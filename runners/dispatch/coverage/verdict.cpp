@@ -113,6 +113,10 @@ std::string percent(const LineCount& count) {
   return fmt::format("{:g}%", std::floor((count.percent() * 10) + 1e-9) / 10);
 }
 
+std::string patch_cell(const LineCount& patch) {
+  return patch.total == 0 ? "none measured" : fmt::format("{} ({} of {})", percent(patch), patch.hit, patch.total);
+}
+
 std::string project_cell(const LineCount& project, const Json& base) {
   if (base.is_null()) return percent(project) + ", with no base to compare";
   return fmt::format("{}, {:+.2f} against the base", percent(project),
@@ -128,22 +132,24 @@ void weigh(db::Database& database, const db::Run& run, const Evidence& evidence,
   verdict.summary = "| | Changed lines | Needed | Project |\n|---|---|---|---|\n";
   Strings titles;
   Strings unreported;
+  Strings unread;
   std::vector<protocol::Annotation> missed;
   Json totals;
   for (const auto& [name, group] : merge_uploads(database, evidence.uploads)) {
     Measurement found = measure(group.files, patch, group.exclude);
-    const bool passes = found.patch.percent() + 1e-9 >= group.min_patch;
+    const bool is_known = found.unread.empty();
+    const bool passes = (is_known ? found.patch.percent() : 0) + 1e-9 >= group.min_patch;
     if (!passes) verdict.state = State::failed;
-    const std::string of_patch =
-        found.patch.total == 0 ? "none measured"
-                               : fmt::format("{} ({} of {})", percent(found.patch), found.patch.hit, found.patch.total);
+    const std::string of_patch = is_known ? patch_cell(found.patch) : "not known";
     verdict.summary +=
         fmt::format("| {} {} | {} | {:g}% | {} |\n", passes ? "✅" : "❌", name.empty() ? "" : markdown::cell(name),
                     of_patch, group.min_patch, project_cell(found.project, json_at(base_totals, {name})));
     titles.push_back(fmt::format("{}changed lines {}{}, project {}", name.empty() ? "" : name + ": ", of_patch,
-                                 passes ? "" : fmt::format(", under {:g}%", group.min_patch), percent(found.project)));
+                                 passes || !is_known ? "" : fmt::format(", under {:g}%", group.min_patch),
+                                 percent(found.project)));
     totals[name] = found.project;
     std::ranges::move(found.unreported, std::back_inserter(unreported));
+    std::ranges::move(found.unread, std::back_inserter(unread));
     std::ranges::move(found.missed, std::inserter(missed, passes ? missed.end() : missed.begin()));
   }
   Strings places;
@@ -154,6 +160,10 @@ void weigh(db::Database& database, const db::Run& run, const Evidence& evidence,
   if (!unreported.empty())
     verdict.summary += "\nIn no report, so counted as missed unless `exclude` names them: " +
                        markdown::code_list(unreported, max_listed) + "\n";
+  if (!unread.empty())
+    verdict.summary +=
+        "\nToo large to compare, so split them or name them in `exclude`: " + markdown::code_list(unread, max_listed) +
+        "\n";
   missed.resize(std::min(missed.size(), protocol::max_annotations));
   verdict.title = join(titles, "; ");
   verdict.missed = dump_json(missed);

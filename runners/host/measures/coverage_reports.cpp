@@ -18,24 +18,44 @@ CoveredLines& lines_of(std::string name, const fs::path& workspace, CoveredFiles
   return files[path.is_absolute() && is_within(path, workspace) ? path.lexically_relative(workspace) : path];
 }
 
-// Counts can overflow, or be written as 1e+06. gcov's races make some negative, and those prove nothing.
-bool mark(CoveredLines& lines, std::string_view number, std::string_view count) {
-  std::size_t line = 0;
-  double hits = 0;
-  if (number.empty() || std::from_chars(number.begin(), number.end(), line).ptr != number.end() ||
-      line > protocol::max_source_lines)
-    return false;
-  if (count.empty() || std::from_chars(count.begin(), count.end(), hits).ptr != count.end()) return false;
-  if (line == 0) return true;  // coverage.py's, for an empty module.
-  if (lines.size() < line) lines.resize(line, protocol::line_without_code);
-  lines[line - 1] = std::max(lines[line - 1], hits > 0 ? protocol::line_hit : protocol::line_missed);
-  return true;
-}
+// A file takes a byte for each line up to its last, so a short report could otherwise ask for any amount of memory.
+class Marker {
+ public:
+  explicit Marker(const CoveredFiles& files) {
+    for (const auto& [path, lines] : files) total_ += lines.size();
+  }
+
+  // False if either is no number. Counts can overflow, or be written as 1e+06. gcov's races make some negative, and
+  // those prove nothing.
+  Result<bool> mark(CoveredLines& lines, std::string_view number, std::string_view count) {
+    std::size_t line = 0;
+    double hits = 0;
+    const auto read = std::from_chars(number.begin(), number.end(), line);
+    if (read.ec != std::errc{} || read.ptr != number.end()) return false;
+    if (count.empty() || std::from_chars(count.begin(), count.end(), hits).ptr != count.end()) return false;
+    if (line == 0) return true;  // coverage.py's, for an empty module.
+    if (line > protocol::max_source_lines)
+      return fail("it names line {}, and a source may have {}", line, protocol::max_source_lines);
+    if (lines.size() < line) {
+      total_ += line - lines.size();
+      if (total_ > max_lines) return fail("a step may report {} million lines", max_lines / 1'000'000);
+      lines.resize(line, protocol::line_without_code);
+    }
+    lines[line - 1] = std::max(lines[line - 1], hits > 0 ? protocol::line_hit : protocol::line_missed);
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t max_lines = 256'000'000;
+
+  std::size_t total_ = 0;
+};
 
 // Only lines are judged, so functions and branches are passed over, in whatever form.
 Result<> read_lcov(std::string_view text, const fs::path& workspace, CoveredFiles& files) {
   CoveredLines* lines = nullptr;
   bool has_record = false;
+  Marker marker{files};
   for (int number = 1; !text.empty(); ++number) {
     const auto end = std::min(text.find('\n'), text.size());
     const std::string_view line = trim(text.substr(0, end));
@@ -43,7 +63,10 @@ Result<> read_lcov(std::string_view text, const fs::path& workspace, CoveredFile
     if (line.starts_with("DA:")) {
       const auto comma = std::min(line.find(','), line.size() - 1);
       const std::string_view rest = line.substr(comma + 1);
-      if (lines == nullptr || comma < 3 || !mark(*lines, line.substr(3, comma - 3), rest.substr(0, rest.find(','))))
+      TRY_SET(const bool is_read, lines == nullptr || comma < 3
+                                      ? false
+                                      : marker.mark(*lines, line.substr(3, comma - 3), rest.substr(0, rest.find(','))));
+      if (!is_read)
         return fail("line {} is not DA:LINE,COUNT within a file's record: {}", number, quote(abbreviate(line)));
     } else if (line.starts_with("SF:")) {
       if (lines != nullptr) return fail("the record before line {} is cut short", number);
@@ -80,6 +103,7 @@ Result<> read_cobertura(std::string_view text, const fs::path& workspace, Covere
   Strings sources;
   for (const auto source : root.child("sources").children("source")) sources.emplace_back(trim(source.text().get()));
   const auto units = root.select_nodes("packages/package/classes/class");
+  Marker marker{files};
   for (const auto& unit : units) {
     const char* name = unit.node().attribute("filename").value();
     const auto path = locate(name, sources, workspace);
@@ -87,8 +111,8 @@ Result<> read_cobertura(std::string_view text, const fs::path& workspace, Covere
     TRY(path);
     CoveredLines& lines = lines_of(*path, workspace, files);
     for (const auto line : unit.node().child("lines").children("line")) {
-      if (!mark(lines, line.attribute("number").value(), line.attribute("hits").value()))
-        return fail("a <line> of {} lacks a number or hits", quote(abbreviate(name)));
+      TRY_SET(const bool is_read, marker.mark(lines, line.attribute("number").value(), line.attribute("hits").value()));
+      if (!is_read) return fail("a <line> of {} lacks a number or hits", quote(abbreviate(name)));
     }
   }
   return units.empty() ? fail("it lists no file") : Result<>{};
