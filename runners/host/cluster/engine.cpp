@@ -15,6 +15,7 @@ namespace {
 constexpr int minutes_to_wind_up = 7;
 constexpr double most_minutes = 365 * 24 * 60;
 constexpr Duration tool_limit = 1min;
+constexpr std::int64_t max_answer_bytes = 256 << 20;
 
 Result<File> file_in_memory(std::string_view bytes) {
   File file{::memfd_create("paddock", MFD_CLOEXEC)};
@@ -52,6 +53,7 @@ Result<std::string> run_tool(const Strings& command, std::string_view input) {
   launch.arguments.insert(launch.arguments.end(), command.begin(), command.end());
   const auto ran = capture(std::move(launch), tool_limit);
   if (!ran) return fail("{}: {}", command.front(), ran.error().message);
+  if (output.size() > max_answer_bytes) return fail("{} printed over {} MiB", command.front(), max_answer_bytes >> 20);
   if (ran->code == 0) return output.read_at(0, output.size());
   const std::string_view complaint = utf8_tail(trim(ran->output), 1000);
   return complaint.empty() ? fail("{} failed with exit code {}", command.front(), ran->code) : fail("{}", complaint);

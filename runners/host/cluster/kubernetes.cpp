@@ -1,5 +1,3 @@
-#include <spdlog/spdlog.h>
-
 #include "runners/host/cluster/engine.hpp"
 
 namespace paddock::cluster {
@@ -10,6 +8,7 @@ using State = EngineJob::State;
 constexpr std::string_view owner_label = "paddock/owner";
 constexpr std::string_view name_label = "paddock/submission";
 constexpr Duration patience_for_pod = 5s;
+constexpr Duration patience_for_secret = 2min;
 constexpr int seconds_kept_after_end = 3600;  // In case we are not there to remove it.
 
 std::string object_name(const std::string& submission) { return "paddock-" + submission; }
@@ -56,30 +55,27 @@ void read_pod(const Json& pod, EngineJob& job) {
                                                        : json_at(pod, {"status"}));
   if (why.empty()) why = trouble_of_containers(pod);
   if (!why.empty()) job.words += ": " + why;
+  // We were killed between making the Job and its Secret, whose token is known nowhere now.
+  if (why.contains(fmt::format("secret \"{}\" not found", job.id)) &&
+      now() - parse_iso_time(text_at(pod, {"metadata", "creationTimestamp"})) > patience_for_secret)
+    job.state = State::ended;
 }
 
 class Kubernetes final : public Engine {
  public:
   Kubernetes(ClusterSettings settings, std::string owner) : settings_(std::move(settings)), owner_(std::move(owner)) {}
 
-  // The Secret comes first, as a kubelet that misses it is slow to look again. Its owner can only be named afterwards.
+  // The Secret has its owner from the start, so Kubernetes removes it whatever becomes of us.
   Result<EngineJob> submit(const protocol::Submit& request, const std::string& order) const override {
     const std::string name = object_name(request.name);
-    const Json secret{{"apiVersion", "v1"},
-                      {"kind", "Secret"},
-                      {"metadata", {{"name", name}, {"labels", labels(request)}}},
-                      {"immutable", true},
-                      {"stringData", {{"order", order}}}};
-    const Json both{{"apiVersion", "v1"}, {"kind", "List"}, {"items", Json::array({secret, job_for(request)})}};
-    TRY_SET(const std::string made,
-            kubectl({"create", "--filename=-", "--validate=strict", R"(--output=jsonpath={.metadata.uid}{"\n"})"},
-                    dump_json(both)));
-    const Strings uids = split(made, "\n");
-    if (uids.size() != 2) return fail("kubectl did not say what it created");
-    const Json owner{{"apiVersion", "batch/v1"}, {"kind", "Job"}, {"name", name}, {"uid", uids.back()}};
-    const Json patch{{"metadata", {{"ownerReferences", Json::array({owner})}}}};
-    if (const auto owned = kubectl({"patch", "secret", name, "--type=merge", "--patch=" + dump_json(patch)}); !owned)
-      spdlog::warn("the Secret {} has no owner: {}", name, owned.error().message);
+    TRY_SET(const std::string uid, create(job_for(request)));
+    const Json owner{{"apiVersion", "batch/v1"}, {"kind", "Job"}, {"name", name}, {"uid", uid}};
+    const Json metadata{{"name", name}, {"labels", labels(request)}, {"ownerReferences", Json::array({owner})}};
+    TRY(create({{"apiVersion", "v1"},
+                {"kind", "Secret"},
+                {"metadata", metadata},
+                {"immutable", true},
+                {"stringData", {{"order", order}}}}));
     return EngineJob{.name = request.name, .id = name};
   }
 
@@ -123,6 +119,15 @@ class Kubernetes final : public Engine {
     arguments.insert(arguments.begin(), settings_.options.begin(), settings_.options.end());
     arguments.insert(arguments.begin(), "kubectl");
     return run_tool(arguments, input);
+  }
+
+  // Gives the new object's uid.
+  Result<std::string> create(const Json& object) const {
+    TRY_SET(const std::string made,
+            kubectl({"create", "--filename=-", "--validate=strict", "--output=jsonpath={.metadata.uid}"},
+                    dump_json(object)));
+    if (trim(made).empty()) return fail("kubectl did not say what it created");
+    return std::string{trim(made)};
   }
 
   Result<Json> get(Strings arguments) const {

@@ -93,7 +93,7 @@ def test_restarts_adopt_jobs_and_remove_orphans(server, repo, engine, start_clus
     kept = repo.open_pull(WRITER, workflow(job("kept", gates.step("kept"), runs_on="gpu")))
     patiently(lambda: gates.starts("kept"), "the job to start")
     if engine.name == "Kubernetes":
-        owners = patiently(lambda: engine.secrets()[0]["metadata"].get("ownerReferences"), "the Secret's owner")
+        owners = engine.secrets()[0]["metadata"]["ownerReferences"]
         assert [(owner["kind"], owner["name"] in engine.jobs()) for owner in owners] == [("Job", True)]
     before = set(engine.jobs())
 

@@ -28,6 +28,10 @@ def open_job(repo, *steps, runs_on="gpu", **keys):
     return repo.open_pull(WRITER, workflow(job("test", *steps or ["true"], runs_on=runs_on, **keys)))
 
 
+def count_submissions(engine):
+    return len(engine.calls("create")) / (2 if engine.name == "Kubernetes" else 1)  # A Job, and its Secret.
+
+
 @pytest.mark.parametrize("sandbox", ["none", "bubblewrap"])
 def test_a_job_waits_with_the_engines_reason_and_runs_on_its_cards(server, repo, engine, start_cluster, sandbox):
     start_cluster(sandbox=sandbox)
@@ -239,7 +243,7 @@ def test_restarts_keep_wanted_jobs_and_remove_only_our_own_orphans(server, repo,
     engine.await_polls()
     assert engine.ids() == {strangers["id"], wanted["id"]}
     engine.start(wanted)
-    assert (await_check(kept, "test", "success").summary[:10], len(engine.calls("create"))) == ("Attempt 1 ", 3)
+    assert (await_check(kept, "test", "success").summary[:10], count_submissions(engine)) == ("Attempt 1 ", 3)
 
 
 @slurm_only
@@ -285,7 +289,7 @@ def test_slots_bound_the_jobs_in_the_engine_and_one_query_covers_them(repo, engi
     open_job(repo, strategy={"matrix": {"n": list(range(5))}})
     eventually(lambda: len(engine.ids()) == 3, "three submissions")
     engine.await_polls()
-    assert (len(engine.calls("create")), len({tuple(call) for call in engine.calls("get")})) == (3, 1)
+    assert (count_submissions(engine), len({tuple(call) for call in engine.calls("get")})) == (3, 1)
     assert not any(name in " ".join(engine.calls("get")[0]) for name in engine.ids())
 
 
@@ -380,8 +384,27 @@ def test_what_kubectl_is_given(repo, engine, start_cluster):
         {"paddock/job": '$(A) "x": {y}'},
         0,
     )
-    patch = eventually(lambda: engine.calls("patch"), "the Secret to get its owner")[0]
-    assert ("--namespace=ci" in patch, '"uid":"uid-of-job"' in patch[-1]) == (True, True)
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": submitted["id"], "uid": "uid-of-job"}
+    assert submitted["secret"]["metadata"]["ownerReferences"] == [owner]
+    assert all("--namespace=ci" in call for call in engine.calls())
+
+
+@kubernetes_only
+def test_a_job_whose_secret_never_came_is_submitted_again(repo, engine, start_cluster):
+    start_cluster()
+    pull = open_job(repo)
+    first = engine.await_job()
+    engine.set_state(first, "waiting", f'CreateContainerConfigError: secret "{first["id"]}" not found')
+    engine.await_removal(first)
+    engine.start(engine.await_job(first))
+    await_check(pull, "test", "success")
+
+
+@slurm_only
+def test_an_engines_answer_has_a_limit(repo, engine, start_cluster):
+    (engine.folder / "bin/squeue").write_text("#!/bin/sh\nexec /usr/bin/truncate -s 1G /dev/stdout\n")
+    start_cluster()
+    assert await_summary(open_job(repo), "test", "squeue printed over 256 MiB").state == "queued"
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def listed() -> list[tuple[dict[str, Any], str, str]]:
 
 
 def kubernetes_items(job: dict[str, Any], state: str, reason: str) -> list[dict[str, Any]]:
-    metadata = job["manifest"]["metadata"]
+    metadata = job["manifest"]["metadata"] | {"creationTimestamp": "2020-01-01T00:00:00Z"}
     label, _, value = options["--selector"].partition("=")
     status = {"phase": {"waiting": "Pending", "running": "Running", "ended": "Failed"}[state], "reason": reason}
     items = [job["manifest"], {"kind": "Pod", "metadata": metadata, "status": status}]
@@ -54,9 +54,13 @@ elif tool == "squeue":
         spelt = {"waiting": "PENDING", "running": "RUNNING", "ended": "PREEMPTED"}[state]
         print(f"{job['id']}|{spelt}|0||{job['comment']}|{reason}|")
 elif verb == "create":
-    secret, manifest = json.load(sys.stdin)["items"]
-    add(manifest["metadata"]["name"], manifest=manifest, secret=secret)
-    print("uid-of-secret\nuid-of-job")
+    made = json.load(sys.stdin)
+    name = made["metadata"]["name"]
+    if made["kind"] == "Job":
+        (folder / f"manifest-{name}").write_text(json.dumps(made))
+    else:  # Only now could its pod start.
+        add(name, manifest=json.loads((folder / f"manifest-{name}").read_text()), secret=made)
+    print(f"uid-of-{made['kind'].lower()}", end="")
 elif verb == "get":
     print(json.dumps({"items": [item for found in listed() for item in kubernetes_items(*found)]}))
 elif verb == "delete":

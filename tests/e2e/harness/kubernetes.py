@@ -26,7 +26,7 @@ _GPU = "nvidia.com/gpu"
 # As in docs/kubernetes.md.
 _RULES = [
     {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "list", "delete"]},
-    {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "patch", "delete"]},
+    {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "delete"]},
     {"apiGroups": [""], "resources": ["pods", "events"], "verbs": ["list"]},
 ]
 
