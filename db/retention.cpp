@@ -60,6 +60,19 @@ std::int64_t bytes_below(const fs::path& folder) {
   return total;
 }
 
+std::vector<std::string> commits_in_use(Database& database, Id repository) {
+  return database.query<std::string>(
+      "SELECT sha FROM runs WHERE repository = ?1 UNION SELECT tested_commit FROM runs WHERE repository = ?1 AND "
+      "tested_commit != '' UNION SELECT sha FROM heads WHERE repository = ?1",
+      repository);
+}
+
+std::vector<std::string> branches_in_use(Database& database, Id repository) {
+  return database.query<std::string>(
+      "SELECT default_branch FROM runs WHERE repository = ?1 UNION SELECT base_ref FROM heads WHERE repository = ?1",
+      repository);
+}
+
 Sweep::Sweep(Database& database, const Logs& logs, Stashes& stashes, Retention limits, std::int64_t log_bytes)
     : database_(database),
       logs_(logs),

@@ -14,6 +14,10 @@ struct Retention {
 // The size of all files below a folder. It blocks.
 std::int64_t bytes_below(const fs::path& folder);
 
+// What a repository's mirror must keep for the stored runs and the open pull requests.
+std::vector<std::string> commits_in_use(Database& database, Id repository);
+std::vector<std::string> branches_in_use(Database& database, Id repository);
+
 // One pass over the stored runs, oldest first, which drops those past the limits unless something still needs them.
 //
 // Checks are derived from all the runs of a commit, so these go in one transaction or not at all: one that passed must

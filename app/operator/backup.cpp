@@ -3,6 +3,7 @@
 #include "app/exit.hpp"
 #include "app/operator/commands.hpp"
 #include "app/settings/server_file.hpp"
+#include "base/git/prune.hpp"
 #include "base/system/checked_archive.hpp"
 #include "base/system/handover.hpp"
 #include "db/copies.hpp"
@@ -72,7 +73,9 @@ Result<> gather(const fs::path& data, const fs::path& copy) {
   if (!fs::exists(data / "mirrors")) return {};
   for (const auto& mirror : fs::directory_iterator{data / "mirrors"}) {
     const std::string name = mirror.path().filename();
-    if (!name.starts_with("other-")) TRY(hold_mirror(mirror, copy / "mirrors" / name));
+    if (name.starts_with("other-")) continue;
+    TRY_SET(const File unpruned, git::hold_off_pruning(mirror));
+    TRY(hold_mirror(mirror, copy / "mirrors" / name));
   }
   return {};
 }

@@ -2,12 +2,34 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/git/prune.hpp"
+#include "db/browse.hpp"
 #include "db/github.hpp"
 
 namespace paddock::app {
 namespace {
 
 constexpr db::Retention local_limits{.age = 24h * 14, .bytes = std::int64_t{2} << 30, .has_checks = false};
+
+// Each once a day, since it reads all of a repository's history. A new one has a day's grace.
+Task<> prune_mirrors(db::Database& database, fs::path data, Executor workers) {
+  for (const auto& repository : db::all_repositories(database)) {
+    const fs::path folder = db::mirror_folder(data, repository.id);
+    const std::string mark = fmt::format("pruned {}", repository.id);
+    const Time last = db::read_mark(database, mark);
+    if (now() - last < 24h || !fs::exists(folder)) continue;
+    db::write_mark(database, mark, now());
+    if (last == Time{}) continue;
+    git::Needs needs{.commits = db::commits_in_use(database, repository.id)};
+    for (const auto& branch : db::branches_in_use(database, repository.id)) needs.refs.insert("refs/heads/" + branch);
+    const auto pruned = co_await run_on(workers, as_task([&] { return git::prune(folder, needs); }));
+    if (pruned) {
+      spdlog::info("pruned the mirror of {}", repository.full_name);
+    } else {
+      spdlog::warn("cannot prune the mirror of {}: {}", repository.full_name, pruned.error().message);
+    }
+  }
+}
 
 }  // namespace
 
@@ -21,6 +43,7 @@ Task<> keep_within(db::Retention limits, db::Database& database, fs::path data, 
   if (sweep.bytes() > limits.bytes) {
     spdlog::warn("what is still needed takes {} MiB, which is more than retention.max-gib", sweep.bytes() >> 20);
   }
+  co_await prune_mirrors(database, data, workers);
 }
 
 void tidy_local_data(db::Database& database, const fs::path& data, bool starts_new_run) {

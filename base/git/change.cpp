@@ -34,7 +34,7 @@ Result<Strings> fork_points(git_repository* repository, const std::string& base,
 
 Result<Diff> diff_between(git_repository* repository, const std::string& from, const std::string& to) {
   TRY_SET(const Tree before, find_tree(repository, from));
-  TRY_SET(const Tree after, find_tree(repository, to));
+  TRY_SET(const Tree after, find_bounded_tree(repository, to));
   git_diff_options options;
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT;
@@ -115,7 +115,7 @@ Result<> read_lines(git_repository* repository, const git_diff_delta& delta, Lin
   const int code = git_diff_buffers(old_text.data(), old_text.size(), nullptr, new_text.data(), new_text.size(),
                                     nullptr, &options, nullptr, nullptr, nullptr, LineReader::take, &reader);
   if (reader.held.line_bytes > max_held_bytes)
-    return fail("the changed lines come to over {} MB; split the change", max_held_bytes >> 20);
+    return fail("the changed lines come to over {} MiB; split the change", max_held_bytes >> 20);
   return check(code);
 }
 

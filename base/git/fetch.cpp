@@ -79,6 +79,11 @@ Result<Connection> prepare(git_repository* repository, const Remote& remote) {
   return connection;
 }
 
+bool has_ref(git_repository* repository, const std::string& name) {
+  git_oid id;
+  return git_reference_name_to_id(&id, repository, name.c_str()) == 0;
+}
+
 }  // namespace
 
 Result<> Repository::push(const Remote& remote, const std::string& commit, const std::string& ref) const {
@@ -114,45 +119,66 @@ Result<> Repository::push(const Remote& remote, const std::string& commit, const
                                !sent.error().message.ends_with("status code: 403")});
 }
 
-Result<> Repository::fetch(const Remote& remote, const Strings& refs) const {
+Result<> fetch_within(git_repository* repository, const Remote& remote, const Strings& refs, std::size_t max_bytes) {
   Strings specs;
   for (const auto& ref : refs) {
-    specs.push_back(fmt::format("+{}:{}", ref == remote_head ? "HEAD" : ref, ref));
+    specs.push_back(fmt::format("+{}:{}", ref == Repository::remote_head ? "HEAD" : ref, ref));
     if (ref.ends_with("/*")) continue;
     int valid = 0;
     if (git_reference_name_is_valid(&valid, ref.c_str()) < 0 || valid == 0) return fail("{} is no ref", quote(ref));
     // A branch that the remote has deleted must not block one whose name begins or extends its own.
     for (auto end = ref.rfind('/'); end != std::string::npos && end > 0; end = ref.rfind('/', end - 1)) {
-      if (const std::string shorter = ref.substr(0, end); shorter.starts_with("refs/") && resolve(shorter))
-        git_reference_remove(repository_.get(), shorter.c_str());
+      if (const std::string shorter = ref.substr(0, end); shorter.starts_with("refs/") && has_ref(repository, shorter))
+        git_reference_remove(repository, shorter.c_str());
     }
     git_reference_foreach_glob(
-        repository_.get(), (ref + "/*").c_str(),
-        [](const char* name, void* repository) {
-          return git_reference_remove(static_cast<git_repository*>(repository), name);
-        },
-        repository_.get());
+        repository, (ref + "/*").c_str(),
+        [](const char* name, void* owner) { return git_reference_remove(static_cast<git_repository*>(owner), name); },
+        repository);
   }
   std::vector<char*> pointers;
   pointers.reserve(specs.size());
   for (auto& spec : specs) pointers.push_back(spec.data());
   const git_strarray list{pointers.data(), pointers.size()};
 
-  bool offered = false;
+  struct Transfer {
+    std::size_t max_bytes;
+    bool offered = false;
+    bool is_too_large = false;
+  } transfer{max_bytes};
   git_fetch_options options;
   git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
-  options.callbacks.credentials = offer_credentials;
-  options.callbacks.payload = &offered;
+  options.callbacks.payload = &transfer;
+  options.callbacks.credentials = [](git_credential** out, const char* url, const char* user, unsigned kinds,
+                                     void* payload) {
+    return offer_credentials(out, url, user, kinds, &static_cast<Transfer*>(payload)->offered);
+  };
+  options.callbacks.transfer_progress = [](const git_indexer_progress* progress, void* payload) {
+    auto& self = *static_cast<Transfer*>(payload);
+    self.is_too_large = progress->received_bytes > self.max_bytes;
+    return self.is_too_large ? GIT_EUSER : 0;
+  };
   options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
   options.update_fetchhead = 0;
 
-  TRY_SET(const Connection origin, prepare(repository_.get(), remote));
+  TRY_SET(const Connection origin, prepare(repository, remote));
   // Pruning comes before the update, for the same reason.
   auto fetched = check(git_remote_download(origin, &list, &options));
   if (fetched) fetched = check(git_remote_prune(origin, nullptr));
   if (fetched) fetched = check(git_remote_update_tips(origin, nullptr, 0, options.download_tags, nullptr));
+  if (transfer.is_too_large) return fail("cannot fetch {}: it sends over {} MiB", remote.url, max_bytes >> 20);
   if (!fetched) return fail_for_now("cannot fetch {}: {}", remote.url, fetched.error().message);
+  // Pruning goes by these times, and a ref that has not moved is not written.
+  for (const auto& ref : refs) {
+    std::error_code no_such_ref;
+    fs::last_write_time(fs::path{git_repository_path(repository)} / ref, fs::file_time_type::clock::now(), no_such_ref);
+  }
   return {};
+}
+
+Result<> Repository::fetch(const Remote& remote, const Strings& refs) const {
+  constexpr std::size_t max_bytes = std::size_t{20} << 30;
+  return fetch_within(repository_.get(), remote, refs, max_bytes);
 }
 
 }  // namespace paddock::git

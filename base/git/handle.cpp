@@ -41,6 +41,27 @@ Result<Tree> find_tree(git_repository* repository, const std::string& commit) {
   return tree;
 }
 
+Result<Tree> find_bounded_tree(git_repository* repository, const std::string& commit) {
+  constexpr std::size_t max_paths = 1'000'000;
+  constexpr int max_depth = 200;
+  TRY_SET(Tree root, find_tree(repository, commit));
+  std::size_t paths = 0;
+  for (std::vector<std::pair<git_oid, int>> pending{{*git_tree_id(root), 0}}; !pending.empty();) {
+    const auto [id, depth] = pending.back();
+    pending.pop_back();
+    Tree tree;
+    TRY(check(git_tree_lookup(tree.out(), repository, &id)));
+    paths += git_tree_entrycount(tree);
+    if (paths > max_paths) return fail("the commit {} has over {} files and folders", commit, max_paths);
+    if (depth > max_depth) return fail("the commit {} has folders over {} deep", commit, max_depth);
+    for (std::size_t i = 0; i < git_tree_entrycount(tree); ++i) {
+      const git_tree_entry* entry = git_tree_entry_byindex(tree, i);
+      if (git_tree_entry_type(entry) == GIT_OBJECT_TREE) pending.emplace_back(*git_tree_entry_id(entry), depth + 1);
+    }
+  }
+  return root;
+}
+
 Result<std::string> commit_index(git_repository* repository, git_index* index, std::vector<const git_commit*> parents,
                                  const std::string& message) {
   git_oid id;

@@ -40,6 +40,10 @@ using RawRepository = Handle<git_repository, git_repository_free>;
 using Tree = Handle<git_tree, git_tree_free>;
 using TreeEntry = Handle<git_tree_entry, git_tree_entry_free>;
 
+struct ByValue {
+  bool operator()(const git_oid& a, const git_oid& b) const { return git_oid_cmp(&a, &b) < 0; }
+};
+
 // Starts libgit2 on first use, which spares the commands that need no git.
 void initialise();
 
@@ -49,6 +53,11 @@ Result<> check(int code);
 std::string to_sha(const git_oid& id);
 Result<Commit> find_commit(git_repository* repository, const std::string& sha);
 Result<Tree> find_tree(git_repository* repository, const std::string& commit);
+// For work that visits every path. A few trees that name one another can stand for billions of them.
+Result<Tree> find_bounded_tree(git_repository* repository, const std::string& commit);
+
+struct Remote;
+Result<> fetch_within(git_repository* repository, const Remote& remote, const Strings& refs, std::size_t max_bytes);
 
 Result<Strings> conflicted_paths(git_index* index);
 // Commits an index as Paddock, at the time of the newest parent, so that the same input gives the same commit.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/git/handle.hpp"
+#include "base/git/prune.hpp"
 
 namespace paddock::git {
 
@@ -23,11 +24,13 @@ Result<Strings> conflicted_paths(git_index* index) {
 
 Result<Repository> Repository::open(const fs::path& folder) {
   initialise();
-  git_repository* opened = nullptr;
-  if (git_repository_open_bare(&opened, folder.c_str()) < 0)
-    TRY(check(git_repository_init(&opened, folder.c_str(), 1)));
+  RawRepository opened;
+  if (git_repository_open_bare(opened.out(), folder.c_str()) < 0)
+    TRY(check(git_repository_init(opened.out(), folder.c_str(), 1)));
+  TRY_SET(File hold, hold_off_pruning(folder));
+  const auto both = std::make_shared<std::pair<File, RawRepository>>(std::move(hold), std::move(opened));
   Repository result;
-  result.repository_ = {opened, git_repository_free};
+  result.repository_ = {both, both->second};
   return result;
 }
 
@@ -57,6 +60,7 @@ Result<std::string> Repository::message_of(const std::string& commit) const {
 Result<Merge> Repository::merge(const std::string& base, const std::string& head) const {
   TRY_SET(const Commit ours, find_commit(repository_.get(), base));
   TRY_SET(const Commit theirs, find_commit(repository_.get(), head));
+  TRY(find_bounded_tree(repository_.get(), head));
   Index index;
   TRY(check(git_merge_commits(index.out(), repository_.get(), ours, theirs, nullptr)));
   Merge merge;
@@ -93,7 +97,7 @@ Result<std::vector<SourceFile>> Repository::read_folder(const std::string& commi
 }
 
 Result<Strings> Repository::paths_in(const std::string& commit) const {
-  TRY_SET(const Tree tree, find_tree(repository_.get(), commit));
+  TRY_SET(const Tree tree, find_bounded_tree(repository_.get(), commit));
   Strings paths;
   const auto add = [](const char* folder, const git_tree_entry* entry, void* list) {
     if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
@@ -106,7 +110,7 @@ Result<Strings> Repository::paths_in(const std::string& commit) const {
 
 Result<Strings> Repository::changed_paths(const std::string& from, const std::string& to) const {
   TRY_SET(const Tree before, find_tree(repository_.get(), from));
-  TRY_SET(const Tree after, find_tree(repository_.get(), to));
+  TRY_SET(const Tree after, find_bounded_tree(repository_.get(), to));
   Handle<git_diff, git_diff_free> diff;
   TRY(check(git_diff_tree_to_tree(diff.out(), repository_.get(), before, after, nullptr)));
   Strings paths;

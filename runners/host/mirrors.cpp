@@ -10,6 +10,7 @@ namespace {
 
 // Each is copied into every workspace and searched for every object, so past this many the mirror starts again.
 constexpr std::ptrdiff_t max_packs = 100;
+constexpr Duration life_unused = 24h * 14;
 
 struct Mirror {
   fs::path root;
@@ -20,6 +21,7 @@ struct Mirror {
 
   Result<git::Holdings> open() const {
     fs::create_directories(packs());
+    fs::last_write_time(root, fs::file_time_type::clock::now());
     const Json held = parse_json(read_file(holdings()).value_or("")).value_or(Json{});
     if (held.is_object() && std::distance(fs::directory_iterator{packs()}, {}) / 2 < max_packs)
       return held.get<git::Holdings>();
@@ -51,6 +53,15 @@ struct Mirror {
   }
 };
 
+// Mirrors grow only when one of them gains a pack, so that is the time to make room.
+void remove_unused(const fs::path& folder) {
+  for (const auto& mirror : fs::directory_iterator{folder}) {
+    if (fs::file_time_type::clock::now() - mirror.last_write_time() <= life_unused) continue;
+    fs::remove(Mirror{mirror}.holdings());  // First, so that it never vouches for a pack that is gone.
+    std::ignore = remove_tree(mirror);
+  }
+}
+
 Task<Result<>> download(ServerLine& server, protocol::Blob pack, fs::path to) {
   CO_TRY_SET(const File file, File::open(to, O_WRONLY | O_CREAT | O_TRUNC));
   for (protocol::ReadBlob next{pack.id}; next.offset < pack.size;) {
@@ -75,6 +86,7 @@ Task<Result<protocol::GetCommit::Reply>> Mirrors::get(ServerLine& server, std::s
   CO_TRY_SET(wanted.held, mirror.open());
   CO_TRY_SET(auto reply, reply_of<protocol::GetCommit>(co_await server.call(make_call(wanted))));
   if (!reply.pack.id.empty()) {
+    remove_unused(folder_);
     CO_TRY(co_await download(server, reply.pack, mirror.incoming()));
     for (const auto& [sha, depth] : reply.holdings) {
       int& known = wanted.held.try_emplace(sha, depth).first->second;

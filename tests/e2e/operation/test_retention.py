@@ -1,7 +1,9 @@
 """What is dropped by age and by size, and what never is."""
 
 import contextlib
+import os
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -133,6 +135,46 @@ def test_what_is_needed_stays_past_the_size_with_a_warning(server, runner, repo,
     await_check(pull, "Paddock", "success")
     assert age(0) == {pull.head}
     assert "more than retention.max-gib" in server.output
+
+
+def backdate(folder):
+    for path in [folder, *folder.rglob("*")]:
+        os.utime(path, (1, 1))
+
+
+def test_a_mirror_loses_a_dropped_runs_commits_and_can_fetch_them_again(server, runner, repo, age, sql):
+    repo.push(workflow(job("test", uses("checkout"), "cat own")))
+    closed, kept = (repo.open_pull(WRITER, {"own": text}) for text in ("closed", "kept"))
+    for pull in closed, kept:
+        await_check(pull, "Paddock", "success")
+    closed.close()
+    repo.delete_branch(closed.branch)
+    server.settle()  # Closing merges once more, and a merge stays until its base has moved on.
+    await_check(repo.open_pull(WRITER, {"own": str(repo.push({"later": ""}))}), "Paddock", "success")
+    assert closed.head not in age(400)
+    [mirror] = server.folder.glob("data/mirrors/*")
+    backdate(mirror)
+    sql(server, "UPDATE marks SET at = 1 WHERE name LIKE 'pruned %'")
+    server.await_output("pruned the mirror of acme/tensor")
+    assert subprocess.run(["git", "--git-dir", mirror, "cat-file", "-e", closed.head], check=False).returncode == 1
+    assert len(list(mirror.glob("objects/pack/*.pack"))) == 1
+
+    backdate(runner.folder / "work/mirrors")
+    server.ask(kept, "/re-run test")
+    assert await_attempt(kept, "test", 2).state == "success"
+    closed.reopen()
+    eventually(lambda: sql(server, "SELECT 1 FROM runs WHERE sha = ? AND tested_commit != ''", closed.head), "a merge")
+
+
+def test_a_runner_drops_the_mirrors_that_it_has_not_used(github, runner, repo):
+    jobs = workflow(job("test", uses("checkout")), on="push")
+    await_check_on(repo, repo.push(jobs), "test", "success")
+    [unused] = runner.folder.glob("work/mirrors/*")
+    backdate(unused)
+    other = github.create_repository("acme/other")
+    await_check_on(other, other.push(jobs), "test", "success")
+    assert not unused.exists()
+    await_check_on(repo, repo.push({"more": ""}), "test", "success")
 
 
 def test_what_visitors_leave_behind_goes(server, github, age, sql):
