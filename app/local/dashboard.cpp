@@ -134,7 +134,7 @@ Result<net::ServerOptions> read_address(const std::string& address) {
                 quote(address));
   if (!url->is_loopback())
     return fail("this dashboard has no sign-in, so it listens only on loopback; reach it from elsewhere with `ssh -L`");
-  return net::ServerOptions{.host = url->host, .port = url->port, .max_body_bytes = 1 << 20};
+  return net::ServerOptions{.host = url->host, .port = url->port, .max_body_bytes = 1 << 20, .is_private = true};
 }
 
 // Another site can have its own name resolve to 127.0.0.1, but the browser still sends that name.

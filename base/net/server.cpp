@@ -10,6 +10,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
 
+#include "base/net/peer.hpp"
 #include "base/net/websocket.hpp"
 
 namespace paddock::net {
@@ -20,6 +21,7 @@ using asio::ip::tcp;
 constexpr auto with_error = asio::as_tuple(asio::use_awaitable);
 constexpr std::size_t block_bytes = 65536;
 // Bodies are read before anyone is authenticated, so the memory that they can take is bounded by these.
+constexpr std::uint32_t max_header_bytes = 32 << 10;
 constexpr int max_connections = 2048;
 constexpr std::size_t max_bytes_in_bodies = 256 << 20;
 constexpr std::size_t small_body_bytes = 128 << 10;  // These are taken whatever the total.
@@ -44,6 +46,8 @@ class Connection {
     stream_.next_layer().socket().set_option(tcp::no_delay{true});
     renew_deadline();
     if (server_.tls) co_await stream_.accept_tls(*server_.tls);
+    if (server_.options.is_private && !is_from_own_user())
+      co_await refuse(403, "This is open only to the user who started it.");
     while (co_await serve_request()) {
     }
   }
@@ -51,11 +55,16 @@ class Connection {
  private:
   using Parser = http::request_parser<http::string_body>;
 
+  bool is_from_own_user() {
+    const auto user = user_at_other_end(stream_.next_layer().socket().native_handle());
+    return user && (*user == ::geteuid() || *user == 0);
+  }
+
   void renew_deadline() { stream_.expires_after(server_.options.request_limit); }
 
   Task<boost::system::error_code> read(Parser& parser) {
     parser.body_limit(server_.options.max_body_bytes);
-    parser.header_limit(32 << 10);
+    parser.header_limit(max_header_bytes);
     renew_deadline();
     const auto [error, size] = co_await http::async_read_header(stream_, buffer_, parser, with_error);
     if (error || parser.is_done()) co_return error;
@@ -129,6 +138,8 @@ class Connection {
       parser.get().body().shrink_to_fit();
       if (error == http::error::body_limit) {
         co_await refuse(413, fmt::format("The body is over {} MB.", server_.options.max_body_bytes >> 20));
+      } else if (error == http::error::header_limit) {
+        co_await refuse(431, fmt::format("The address and headers are over {} KiB.", max_header_bytes >> 10));
       } else if (error == asio::error::no_buffer_space) {
         co_await refuse(503, "Too many large requests are arriving at once.");
       } else if (error != http::error::end_of_stream &&

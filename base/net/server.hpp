@@ -15,6 +15,7 @@ struct ServerOptions {
   fs::path key_file;
   Duration request_limit = 10s;  // For the headers, again for the body, and for each block of the answer.
   std::size_t max_body_bytes = 25 << 20;
+  bool is_private = false;  // Only this user, and root, are answered.
 };
 
 // Runs on the server's loop, and must not block it.

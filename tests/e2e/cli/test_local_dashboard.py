@@ -1,7 +1,9 @@
 """`paddock dashboard` and `paddock run --serve`."""
 
 import json
+import os
 import signal
+import socket
 
 import pytest
 
@@ -86,6 +88,25 @@ def test_it_is_for_this_machine_alone(project, start):
     assert client.send("GET", RUNS, host="localhost:9000").status == 200
     assert client.send("POST", "runs/1/rerun", paddock_request="").status == 403
     assert client.send("POST", "runs/1/rerun", origin="http://localhost:1").status == 403
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+@pytest.mark.parametrize(("family", "host"), [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::ffff:127.0.0.1")])
+def test_it_is_for_this_user_alone(start, family, host):
+    _, client = start("dashboard")
+
+    def answer_to(user):
+        os.seteuid(user)  # A socket belongs to whoever made it.
+        try:
+            connection = socket.socket(family)
+        finally:
+            os.seteuid(0)
+        with connection:
+            connection.connect((host, int(client.url.rpartition(":")[2])))
+            connection.sendall(f"GET /api/v1/{RUNS} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+            return connection.recv(4096).split()[1]
+
+    assert (answer_to(65534), answer_to(0)) == (b"403", b"200")
 
 
 def test_tensor_cases_are_grouped_by_operator(project, start):
