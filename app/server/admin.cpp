@@ -15,6 +15,9 @@ namespace paddock::app {
 namespace {
 
 constexpr std::size_t max_value_bytes = 48 << 10;  // GitHub's limit.
+// Of a repository's secrets, and again of its variables. They reach a job in one message.
+constexpr std::size_t max_values = 2000;
+constexpr std::size_t max_stored_bytes = 2 << 20;
 
 // A repository, and the data of the server that serves it, which may be running.
 struct Admin {
@@ -62,6 +65,16 @@ Result<db::Variable> named_variable(const Admin& admin) {
   return db::Variable{admin.repository.id, !admin.options.is_variable, name};
 }
 
+Result<> check_room(db::Database& database, const db::Variable& variable) {
+  auto others = db::variables_of(database, variable.repository, variable.is_secret);
+  std::erase_if(others, [&](const db::Variable& other) { return other.name == variable.name; });
+  std::size_t bytes = variable.value.size();
+  for (const auto& other : others) bytes += other.value.size();
+  if (others.size() < max_values && bytes <= max_stored_bytes) return {};
+  return fail("a repository may have {} {}, of {} MiB in all; `paddock secret remove` makes room", max_values,
+              variable.is_secret ? "secrets" : "variables", max_stored_bytes >> 20);
+}
+
 Task<Result<>> set(Admin& admin) {
   CO_TRY_SET(db::Variable variable, named_variable(admin));
   if (::isatty(STDIN_FILENO) != 0) fmt::print(stderr, "Type or paste the value, then press Enter and Ctrl-D.\n");
@@ -74,6 +87,7 @@ Task<Result<>> set(Admin& admin) {
   if (variable.is_secret) {
     CO_TRY_SET(variable.value, db::Vault{admin.settings.secrets_key_file}.seal(variable));
   }
+  CO_TRY(check_room(admin.database, variable));
   admin.database.save(variable);
   co_return Result<>{};
 }

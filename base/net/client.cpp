@@ -1,5 +1,6 @@
 #include "base/net/client.hpp"
 
+#include <boost/asio/as_tuple.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -82,7 +83,11 @@ class Client::Impl {
     http::response_parser<http::string_body> parser;
     parser.header_limit(64 << 10);
     parser.body_limit(max_body_bytes);
-    co_await http::async_read(stream, buffer, parser, asio::use_awaitable);
+    const auto [error, size] = co_await http::async_read(stream, buffer, parser, asio::as_tuple(asio::use_awaitable));
+    // Asking again would only fetch as much again.
+    if (error == http::error::body_limit)
+      co_return fail("the answer of {} is over {} MiB", url.origin(), max_body_bytes >> 20);
+    if (error) throw boost::system::system_error{error};
     Response response{.status = static_cast<int>(parser.get().result_int()),
                       .headers = to_headers(parser.get()),
                       .body = std::move(parser.get().body())};

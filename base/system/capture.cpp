@@ -13,7 +13,6 @@
 namespace paddock {
 namespace {
 
-constexpr std::size_t output_limit = 4 << 20;
 constexpr std::size_t max_stuck = 3;
 
 // Commands that were killed and have not ended. A probe on a timer would otherwise pile them up without end.
@@ -52,7 +51,7 @@ bool read_some(File& pipe, Duration wait, std::string& output) {
   const auto count = ::read(pipe.descriptor(), block.data(), block.size());
   if (count == 0) pipe = File{};
   if (count <= 0) return false;
-  output.append(block.data(), std::min<std::size_t>(count, output_limit - output.size()));
+  output.append(block.data(), std::min<std::size_t>(count, Captured::max_bytes - output.size()));
   return true;
 }
 
@@ -79,7 +78,7 @@ Result<Captured> capture(Launch launch, Duration limit) {
     read_some(reading, reading.descriptor() < 0 ? 1ms : 20ms, captured.output);
   }
   ::kill(-process, SIGKILL);
-  while (captured.output.size() < output_limit && read_some(reading, 0ms, captured.output)) {
+  while (captured.output.size() < Captured::max_bytes && read_some(reading, 0ms, captured.output)) {
   }
   captured.code = wait_for_exit(process);
   return captured;

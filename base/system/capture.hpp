@@ -6,8 +6,10 @@
 namespace paddock {
 
 struct Captured {
+  static constexpr std::size_t max_bytes = 4 << 20;
+
   int code = 0;
-  std::string output;  // Both streams, up to 4 MB.
+  std::string output;  // Both streams, cut off at max_bytes.
 };
 
 // Runs a program to its end. Past the limit it kills the program's group and fails, without waiting for a process that

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <cerrno>
 
 #include "base/crypto.hpp"
@@ -68,12 +69,20 @@ Result<std::string_view> append_from(const fs::path& path, std::int64_t offset, 
 
 Result<std::string> read_file(const fs::path& path, std::size_t limit) {
   TRY_SET(const File file, File::open(path, O_RDONLY));
+  const auto too_large = [&] {
+    constexpr std::array units{"bytes", "KiB", "MiB", "GiB"};
+    const std::size_t unit = std::min<std::size_t>(std::countr_zero(limit) / 10, units.size() - 1);
+    return fail("{} is larger than {} {}", path.string(), limit >> (unit * 10), units.at(unit));
+  };
   std::string bytes;
   std::array<char, 65536> block;
   while (const auto count = ::read(file.descriptor(), block.data(), block.size())) {
     if (count < 0) return system_failure("read " + path.string());
+    // Small files, and those with no size such as pipes, are simply read.
+    if (bytes.empty() && std::cmp_equal(count, block.size()) && std::cmp_greater(file.size(), limit))
+      return too_large();
     bytes.append(block.data(), count);
-    if (bytes.size() > limit) return fail("{} is larger than {} bytes", path.string(), limit);
+    if (bytes.size() > limit) return too_large();
   }
   return bytes;
 }

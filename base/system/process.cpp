@@ -105,6 +105,13 @@ Result<pid_t> start_process(const Launch& launch) {
                                 pointers(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
+  if (error == E2BIG && !variables.empty()) {
+    const std::string& largest = *std::ranges::max_element(variables, {}, &std::string::size);
+    return fail(
+        "cannot start {}: its variables or arguments are more than Linux takes, which is 128 KiB for each. The largest "
+        "variable is {}, with {} KiB; pass large data in a file",
+        program->string(), utf8_head(largest.substr(0, largest.find('=')), 100), largest.size() >> 10);
+  }
   if (error != 0) return fail("cannot start {}: {}", program->string(), std::generic_category().message(error));
   return process;
 }

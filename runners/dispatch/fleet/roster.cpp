@@ -8,6 +8,7 @@ namespace paddock::dispatch {
 namespace {
 
 constexpr std::size_t shortest_credential = 32;
+constexpr std::size_t max_offer_bytes = 256 << 10;  // It is stored, and read again with each view of the fleet.
 
 std::unexpected<Error> refuse(int status, std::string why) {
   return std::unexpected(Error{.message = std::move(why), .status = status});
@@ -43,6 +44,8 @@ Result<> admit(db::Database& database, const Knock& knock, const std::string& en
 }
 
 Result<db::Runner> sign_in(db::Database& database, const std::string& credential, const protocol::Offer& offer) {
+  if (dump_json(offer).size() > max_offer_bytes)
+    return fail("this runner's name, labels and cards come to over {} KiB", max_offer_bytes >> 10);
   const std::string digest = hex(sha256(credential));
   auto runner =
       db::find_runner(database, digest)

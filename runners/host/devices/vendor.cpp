@@ -13,6 +13,9 @@ Result<Captured> Tool::run(const Strings& arguments) const {
   Launch launch{.arguments = {name_}, .environment = probe_.environment};
   launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
   auto answer = capture(std::move(launch), std::chrono::ceil<Duration>(deadline_ - std::chrono::steady_clock::now()));
+  // What was cut off could be a card, or its fault.
+  if (answer && answer->output.size() == Captured::max_bytes)
+    return fail("{} printed {} MiB or more", name_, Captured::max_bytes >> 20);
   if (answer || std::chrono::steady_clock::now() < deadline_) return answer;
   return fail("{} did not answer within {}", name_, format_duration(probe_.limit));
 }
