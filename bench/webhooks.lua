@@ -1,5 +1,5 @@
 -- Has wrk send what webhook_stream.py wrote, each once. Usage: wrk -t1 -s webhooks.lua URL -- FOLDER LINES-TO-SKIP
-local templates, webhooks, threads = {}, {}, {}
+local templates, threads, next_line = {}, {}, nil
 sent = 0
 
 function setup(thread) table.insert(threads, thread) end
@@ -8,15 +8,14 @@ function init(arguments)
   for line in io.lines(arguments[1] .. "/templates") do
     table.insert(templates, { line:match("^(.-)\t(.-)\t(.-)\t(.*)$") })
   end
-  local to_skip = tonumber(arguments[2])
-  for line in io.lines(arguments[1] .. "/webhooks") do
-    if to_skip > 0 then to_skip = to_skip - 1 else table.insert(webhooks, line) end
-  end
+  -- Read as needed: with a large heap, Lua would keep and compare thousands of like requests.
+  next_line = io.lines(arguments[1] .. "/webhooks")
+  for _ = 1, tonumber(arguments[2]) do next_line() end
 end
 
 function request()
   sent = sent + 1
-  local template, delivery, signature, serial, run = webhooks[sent]:match("^(%d+) (%S+) (%x+) (%d+) (%d+)$")
+  local template, delivery, signature, serial, run = next_line():match("^(%d+) (%S+) (%x+) (%d+) (%d+)$")
   local event, before_run, after_run, rest = unpack(templates[tonumber(template)])
   if after_run == "" then run = "" end
   return "POST /webhook HTTP/1.1\r\nHost: " .. wrk.host .. "\r\nUser-Agent: GitHub-Hookshot/bench\r\nAccept: */*"

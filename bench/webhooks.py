@@ -1,6 +1,7 @@
 """Floods Paddock and Probot in turn with the same distinct webhooks."""
 
 import contextlib
+import os
 import sqlite3
 import statistics
 import subprocess
@@ -100,6 +101,7 @@ def report(folder: Path, samples: int) -> dict[str, bool]:
         server.settle()
         stream = Stream(pulls, MOST_A_SECOND * SECONDS * (samples + 1))
         stream.write(folder, github.hooks.secret)
+        os.sync()  # Or the first commits would wait for those files.
 
         paddock, peer = Target(server, folder), Target(probot, folder)
         drains = []

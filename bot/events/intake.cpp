@@ -60,8 +60,9 @@ Task<net::Response> Intake::receive(net::Request request) {
     const auto batch = gathering_;
     batch->arrivals.push_back({std::move(delivery), std::move(notice), is_recoverable});
     if (!std::exchange(committing_, true)) spawn(loop, commit_batches());
-    while (!batch->stored) co_await batch->decided.wait();
-    if (!*batch->stored) co_return net::text_response(503, "Cannot store the event.");
+    co_await batch->decided.wait();
+    batch->decided.notify();  // For the batch's next.
+    if (!batch->stored) co_return net::text_response(503, "Cannot store the event.");
   }
   co_return net::text_response(202, std::string{answer});
 }

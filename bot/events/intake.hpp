@@ -27,7 +27,7 @@ class Intake {
     explicit Batch(const Executor& loop) : decided(loop) {}
     std::vector<Arrival> arrivals;
     Signal decided;
-    std::optional<bool> stored;
+    bool stored = false;
   };
 
   Task<> commit_batches();

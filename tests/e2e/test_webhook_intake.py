@@ -4,6 +4,7 @@ import contextlib
 import hmac
 import json
 import select
+import signal
 import socket
 import time
 from urllib.parse import urlsplit
@@ -90,6 +91,23 @@ def test_an_accepted_delivery_outlives_an_immediate_kill(github, server, command
     outage.lift()
     server.start()
     eventually(lambda: failed_run.attempt == 2, "the rerun")
+
+
+def test_deliveries_that_share_a_commit_are_each_answered_and_stored(github, server, repo):
+    pulls = [repo.open_pull(WRITER) for _ in range(12)]
+    runs = [pull.add_run("CI", {"test": "failure"}) for pull in pulls]
+    server.settle()
+    with github.hooks.held() as events:
+        for pull in pulls:
+            pull.comment("/re-run")
+    with contextlib.ExitStack() as sockets:
+        clients = [sockets.enter_context(open_socket(server)) for _ in events]
+        server.send_signal(signal.SIGSTOP)  # So that it finds them all at once.
+        for client, (headers, body) in zip(clients, map(github.hooks.encode, events), strict=True):
+            client.sendall(request_head(headers | {"Content-Length": len(body)}) + body)
+        server.send_signal(signal.SIGCONT)
+        assert {client.recv(12) for client in clients} == {b"HTTP/1.1 202"}
+    eventually(lambda: all(run.attempt == 2 for run in runs), "every rerun")
 
 
 def test_the_answer_does_not_wait_for_github(github, command, failed_run):
