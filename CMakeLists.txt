@@ -46,7 +46,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-missing-d
                     "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(PADDOCK_SANITIZE)
-  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   # Asio would reuse a finished coroutine's frame, and so hide a reference into it.
   add_compile_definitions(BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING BOOST_ASIO_DISABLE_SMALL_BLOCK_RECYCLING)
@@ -82,13 +82,6 @@ paddock_library(actions base db)
 paddock_library(runners base workflows db ${pugixml_archive})
 paddock_library(bot actions runners)
 paddock_library(app bot CLI11::CLI11)
-
-if(PADDOCK_SANITIZE)
-  # The parsers are in these, and tell libFuzzer which branches they take.
-  foreach(folder base workflows runners)
-    target_compile_options(${folder} PRIVATE -fsanitize=fuzzer-no-link)
-  endforeach()
-endif()
 
 # Writes a folder's files to NAME.inc, as the rows of an array of EmbeddedFile, for one source to include.
 function(embed_folder name folder source)
