@@ -10,6 +10,7 @@ from pathlib import Path
 from standin.wire import Json
 
 from .process import BINARY
+from .sanitizers import sanitizer_environment
 from .slurm import start_daemon
 from .waiting import eventually
 
@@ -67,7 +68,7 @@ class StandInEngine:
         (self.folder / "state").rename(self.folder / f"state-{job['id']}")
 
     def start(self, job: Json, **variables: str) -> subprocess.Popen[bytes]:
-        environment = {"PATH": os.environ["PATH"], "SLURMD_NODENAME": "node1", **variables}
+        environment = {"PATH": os.environ["PATH"], "SLURMD_NODENAME": "node1", **variables} | sanitizer_environment()
         if "script" in job:
             command = ["/bin/sh", "-c", job["script"]]
         else:

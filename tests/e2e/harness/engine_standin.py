@@ -15,6 +15,7 @@ command = " ".join(arguments[:2]) if arguments[0] in ("image", "container", "net
 KINDS = {"ps": "container", "images": "image", "network ls": "network", "volume ls": "volume"}
 MAKERS = {"create": "container", "build": "image", "network create": "network", "volume create": "volume"}
 REMOVERS = {"rm": "container", "rmi": "image", "network rm": "network", "volume rm": "volume"}
+INSIDE = {"PATH": os.defpath} | {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 
 def values(option: str, among: list[str] = arguments) -> list[str]:
@@ -64,6 +65,6 @@ elif command == "port":
 elif command == "exec" or arguments[:2] == ["start", "--attach"]:
     started = launch(arguments[1], "health.json") if command == "exec" else launch(arguments[2], "program.json")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execve(paddock, started, {"PATH": os.defpath})
+    os.execve(paddock, started, INSIDE)
 elif command == "start":
-    subprocess.Popen(launch(arguments[1], "program.json"), env={"PATH": os.defpath}, start_new_session=True)
+    subprocess.Popen(launch(arguments[1], "program.json"), env=INSIDE, start_new_session=True)

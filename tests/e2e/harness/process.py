@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from .sanitizers import sanitizer_environment
 from .waiting import eventually
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -25,6 +26,7 @@ def run_paddock(
     arguments: Sequence[str | Path], folder: Path, environment: dict[str, str], stdin: str = ""
 ) -> subprocess.CompletedProcess[str]:
     """Runs a command that ends by itself."""
+    environment = environment | sanitizer_environment()
     result = subprocess.run(
         [BINARY, *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, text=True, errors="replace"
     )
