@@ -1,6 +1,9 @@
 #include "workflows/check/check.hpp"
 
+#include <malloc.h>
+
 #include <cstdio>
+#include <thread>
 
 #include "app/commands.hpp"
 #include "app/exit.hpp"
@@ -12,11 +15,10 @@ namespace {
 
 using Paths = std::vector<fs::path>;
 
-// The files to check that share a repository.
-struct Group {
-  std::map<std::string, fs::path> wanted;  // As the user would type them, by their paths from the root.
-  std::map<std::string, std::string> files;
-};
+using Texts = std::map<std::string, std::string>;
+
+// The files to check that share a repository: as the user would type them, by their paths from the root.
+using Group = std::map<std::string, fs::path>;
 
 struct Findings {
   SourceFile source;
@@ -101,43 +103,48 @@ Result<std::map<fs::path, Group>> find_groups(const Paths& paths, const fs::path
     const auto ending = known_ending(root);
     if (ending.empty()) {
       const bool is_outside = *root.lexically_relative(checkout).begin() == "..";
-      groups[is_outside ? root.parent_path() : checkout].wanted.emplace(shown, file);
+      groups[is_outside ? root.parent_path() : checkout].emplace(shown, file);
     } else {
       for ([[maybe_unused]] const auto& part : ending) root = root.parent_path();
-      groups[root].wanted.emplace(ending, file);
+      groups[root].emplace(ending, file);
     }
   }
   return groups;
 }
 
-Result<> read_files(const fs::path& root, Group& group) {
-  for (const auto& [path, file] : group.wanted) {
-    TRY_SET(group.files[path], read_file(file));
-  }
+// One that cannot be read matters only if it is called, and is then reported as absent.
+workflows::UnreadFiles other_workflows(const fs::path& root, const Group& group, Texts& read) {
+  workflows::UnreadFiles others{.read = [&](const std::string& path) -> std::optional<std::string> {
+    auto text = read_file(root / path);
+    return text ? std::optional{read[path] = std::move(*text)} : std::nullopt;
+  }};
   for (const auto folder : {workflows::paddock_folder, workflows::github_folder}) {
     for (const auto& file : yaml_files_in(root / folder)) {
-      const auto path = (folder / file.filename()).string();
-      if (group.files.contains(path)) continue;
-      // One that cannot be read matters only if it is called, and is then reported as absent.
-      if (auto text = read_file(file)) group.files[path] = std::move(*text);
+      auto path = fmt::format("{}/{}", folder, file.filename().native());
+      if (!group.contains(path)) others.paths.push_back(std::move(path));
     }
   }
-  return {};
+  return others;
 }
 
 Result<std::vector<Findings>> find_all(const Paths& paths) {
   const auto here = fs::current_path();
-  TRY_SET(auto groups, find_groups(paths, here));
+  TRY_SET(const auto groups, find_groups(paths, here));
   std::vector<Findings> all;
-  for (auto& [root, group] : groups) {
-    TRY(read_files(root, group));
+  for (const auto& [root, group] : groups) {
+    Texts texts;
     std::set<std::string> wanted;
-    for (const auto& [path, file] : group.wanted) wanted.insert(path);
-    for (auto& [path, diagnostics] : workflows::check_files(group.files, wanted)) {
+    for (const auto& [path, file] : group) {
+      TRY_SET(texts[path], read_file(file));
+      wanted.insert(path);
+    }
+    Texts others;
+    for (auto& [path, diagnostics] : workflows::check_files(texts, wanted, other_workflows(root, group, others))) {
       const auto shown =
-          wanted.contains(path) ? group.wanted.at(path).lexically_normal() : (root / path).lexically_proximate(here);
+          wanted.contains(path) ? group.at(path).lexically_normal() : (root / path).lexically_proximate(here);
       for (auto& diagnostic : diagnostics) diagnostic.file = shown.string();
-      all.push_back({{shown.string(), std::move(group.files.at(path))}, std::move(diagnostics)});
+      all.push_back(
+          {{shown.string(), std::move((wanted.contains(path) ? texts : others).at(path))}, std::move(diagnostics)});
     }
   }
   return all;
@@ -159,6 +166,8 @@ std::string counted(std::size_t count, std::string_view noun) {
 }  // namespace
 
 int check(const Paths& paths, bool json) {
+  // Files are parsed on several threads, which would wait for one another in a single arena.
+  ::mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
   const auto all = find_all(paths);
   if (!all) return complain(all.error());
   std::size_t errors = 0;

@@ -1,5 +1,9 @@
 #include "workflows/check/check.hpp"
 
+#include <atomic>
+#include <future>
+#include <thread>
+
 #include "base/text/unicode.hpp"
 #include "workflows/check/job_index.hpp"
 #include "workflows/config.hpp"
@@ -69,6 +73,42 @@ void check_workflow(const Catalog& catalog, const std::string& path, std::map<st
   }
 }
 
+// Parsing is nearly all the work, so it is spread over the cores. No two threads take one path, and reading a file
+// touches nothing of the catalog but its own entry.
+void parse_all(const Catalog& catalog, const Strings& paths) {
+  constexpr std::size_t files_worth_a_thread = 8;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < paths.size(); i = next++) catalog.reading(paths[i]);
+  };
+  std::vector<std::future<void>> others;
+  for (std::size_t n = 2; n * files_worth_a_thread <= paths.size() && n <= std::thread::hardware_concurrency(); ++n)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work));
+  work();
+  for (auto& other : others) other.get();
+}
+
+// Moves the unread files of that name, or all for none, into the catalog, and adds their paths to `known`.
+void take_in(UnreadFiles& unread, const std::string& name, Catalog& catalog, Strings& known) {
+  std::erase_if(unread.paths, [&](const std::string& path) {
+    if (!name.empty() && !path.ends_with("/" + name)) return false;
+    if (auto text = unread.read(path)) {
+      catalog.add({path, std::move(*text)});
+      known.push_back(path);
+    }
+    return true;
+  });
+}
+
+void take_in_callees(UnreadFiles& unread, Catalog& catalog, Strings& known) {
+  for (std::size_t i = 0; i < known.size() && !unread.paths.empty(); ++i) {
+    for (const Job& job : catalog.reading(known[i]).workflow.jobs) {
+      if (job.call && job.call->target.repository.empty() && !job.call->target.path.empty())
+        take_in(unread, fs::path{job.call->target.path}.filename(), catalog, known);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_in_workflows_folder(const fs::path& path) {
@@ -81,17 +121,19 @@ bool is_action_file(const fs::path& path) {
 }
 
 std::map<std::string, Diagnostics> check_files(const std::map<std::string, std::string>& files,
-                                               const std::set<std::string>& wanted) {
+                                               const std::set<std::string>& wanted, UnreadFiles unread) {
   Catalog catalog;
-  for (const auto& [path, text] : files) catalog.add({path, text});
-  std::map<std::string, Diagnostics> findings;
-  Strings workflows;
-  Strings configs;
+  Strings known;
   for (const auto& [path, text] : files) {
-    const Kind kind = kind_of(catalog, path);
-    if (kind == Kind::workflow) workflows.push_back(path);
-    if (!wanted.contains(path)) continue;
-    switch (kind) {
+    catalog.add({path, text});
+    known.push_back(path);
+  }
+  parse_all(catalog, known);
+  take_in_callees(unread, catalog, known);
+  std::map<std::string, Diagnostics> findings;
+  Strings configs;
+  for (const auto& path : wanted) {
+    switch (kind_of(catalog, path)) {
       case Kind::workflow: check_workflow(catalog, path, findings); break;
       case Kind::action: findings[path] = check_action(catalog.source(path)); break;
       case Kind::rerun_workflow:  // Paddock only reads its rules, so what it could not run there does not matter.
@@ -101,6 +143,12 @@ std::map<std::string, Diagnostics> check_files(const std::map<std::string, std::
     }
   }
   if (!configs.empty()) {
+    take_in(unread, "", catalog, known);
+    parse_all(catalog, known);
+    std::ranges::sort(known);
+    Strings workflows;
+    std::ranges::copy_if(known, std::back_inserter(workflows),
+                         [&](const std::string& path) { return kind_of(catalog, path) == Kind::workflow; });
     JobIndex jobs{catalog, workflows};
     for (const auto& path : configs)
       append(findings[path], check_config(catalog.source(path), workflows.empty() ? nullptr : &jobs));

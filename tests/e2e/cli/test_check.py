@@ -75,6 +75,24 @@ def test_a_callee_must_exist_only_for_a_file_in_a_repository(project):
     assert findings(project, CI) == [f'{CI}:5:12: error: the called workflow has no input "size"']
 
 
+def test_a_mistake_two_calls_away_is_shown(project):
+    called = CALLER.replace("push", "{workflow_call: {inputs: {size: {type: number}}}}").replace("inner", "last")
+    last = GOOD.replace("push", "{workflow_call: {inputs: {size: {type: number}}}}") + "    needs: [biuld]\n"
+    project.write({CI: CALLER, ".github/workflows/inner.yml": called, ".paddock/workflows/last.yml": last})
+    project.write({".paddock/workflows/unrelated.yml": "on: push\n"})
+    result = project.paddock("check", CI)
+    assert "7 |     needs: [biuld]" in result.stdout
+    assert result.stderr == "Checked 3 files: 1 error, 0 warnings.\n"
+
+
+def test_many_files_each_get_their_own_findings_in_order(project):
+    paths = [f".paddock/workflows/{number:03}.yml" for number in range(100)]
+    project.write({path: GOOD + f"    needs: [j{number}]\n" for number, path in enumerate(paths)})
+    assert findings(project) == [
+        f'{path}:7:13: error: there is no job with the id "j{number}"' for number, path in enumerate(paths)
+    ]
+
+
 def test_rules_need_a_job_in_either_folder(project):
     project.write(
         {
