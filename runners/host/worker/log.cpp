@@ -1,6 +1,9 @@
 #include "runners/host/worker/log.hpp"
 
 #include <algorithm>
+#include <bitset>
+#include <cstdint>
+#include <cstring>
 #include <vector>
 
 namespace paddock::host {
@@ -10,21 +13,68 @@ constexpr std::size_t max_pending_bytes = 1 << 20;
 
 using Span = std::pair<std::size_t, std::size_t>;
 
-// The stretches of text that any secret covers, with overlapping ones joined.
-std::vector<Span> covered(std::string_view text, const Strings& secrets) {
-  std::vector<Span> found;
-  for (const auto& secret : secrets) {
-    for (auto at = text.find(secret); at != std::string_view::npos; at = text.find(secret, at + 1)) {
-      found.emplace_back(at, at + secret.size());
+// Rules out nearly every place in a text without a search, however many the secrets are.
+class Starts {
+ public:
+  explicit Starts(const Strings& secrets) {
+    for (const auto& secret : secrets) {
+      if (secret.size() >= hashed_bytes) {
+        by_hash_[hash_of(secret.data())] = true;
+      } else {
+        of_short_ones_[static_cast<unsigned char>(secret[0])] = true;
+      }
     }
   }
-  std::ranges::sort(found);
-  std::vector<Span> joined;
-  for (const Span& span : found) {
-    if (joined.empty() || span.first >= joined.back().second) joined.push_back(span);
-    joined.back().second = std::max(joined.back().second, span.second);
+
+  bool may_start(const char* at, std::size_t left) const {
+    return (left >= hashed_bytes && by_hash_[hash_of(at)]) || of_short_ones_[static_cast<unsigned char>(*at)];
   }
-  return joined;
+
+ private:
+  static constexpr std::size_t hashed_bytes = sizeof(std::uint32_t);
+  static constexpr unsigned hash_bits = 18;
+
+  static std::size_t hash_of(const char* bytes) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes, hashed_bytes);
+    return (word * 0x9E3779B1U) >> (32 - hash_bits);
+  }
+
+  std::bitset<std::size_t{1} << hash_bits> by_hash_;
+  std::bitset<256> of_short_ones_;
+};
+
+// Secrets are kept in order, for longest_at_start().
+void add_in_order(Strings& secrets, std::string secret) {
+  const auto place = std::ranges::lower_bound(secrets, secret);
+  if (place == secrets.end() || *place != secret) secrets.insert(place, std::move(secret));
+}
+
+// The size of the longest secret that the text starts with, or 0. Such a secret sorts before the text, and also starts
+// every secret between the two.
+std::size_t longest_at_start(std::string_view text, const Strings& secrets) {
+  for (;;) {
+    const auto next = std::ranges::upper_bound(secrets, text);
+    if (next == secrets.begin()) return 0;
+    const std::string& nearest = *std::prev(next);
+    if (text.starts_with(nearest)) return nearest.size();
+    text = {text.begin(), std::ranges::mismatch(text, nearest).in1};
+  }
+}
+
+// The stretches of text that any secret covers, with overlapping ones joined.
+std::vector<Span> covered(std::string_view text, const Strings& secrets) {
+  std::vector<Span> spans;
+  if (secrets.empty()) return spans;
+  const Starts starts{secrets};
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t size =
+        starts.may_start(&text[at], text.size() - at) ? longest_at_start(text.substr(at), secrets) : 0;
+    if (size == 0) continue;
+    if (spans.empty() || at >= spans.back().second) spans.emplace_back(at, at);
+    spans.back().second = std::max(spans.back().second, at + size);
+  }
+  return spans;
 }
 
 std::string mask(std::string_view text, const Strings& secrets) {
@@ -40,9 +90,7 @@ std::string mask(std::string_view text, const Strings& secrets) {
 }  // namespace
 
 void Log::add_mask(std::string_view secret) {
-  for (auto& line : split(secret, "\r\n")) {
-    if (std::ranges::count(masks_, line) == 0) masks_.push_back(std::move(line));
-  }
+  for (auto& line : split(secret, "\r\n")) add_in_order(masks_, std::move(line));
 }
 
 std::string Log::masked(std::string_view text) const { return mask(text, masks_); }
@@ -54,7 +102,7 @@ std::string Log::masked_error(std::string_view text) const {
   for (std::size_t at = 0; at + fragment_bytes <= text.size(); ++at) {
     const auto fragment = text.substr(at, fragment_bytes);
     if (std::ranges::any_of(masks_, [&](const auto& secret) { return secret.contains(fragment); }))
-      parts.emplace_back(fragment);
+      add_in_order(parts, std::string{fragment});
   }
   return mask(text, parts);
 }
