@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/git/history.hpp"
+#include "base/git/plain_pack.hpp"
 #include "base/git/refs.hpp"
 #include "base/git/repository.hpp"
 
@@ -16,16 +17,28 @@ using Builder = Handle<git_packbuilder, git_packbuilder_free>;
 
 // Older trees add little to what these hold, and each must be walked.
 constexpr std::size_t trees_compared = 16;
+constexpr std::size_t most_commits_without_deltas = 3;  // A merge, with its parents.
 
 struct ByValue {
   bool operator()(const git_oid& a, const git_oid& b) const { return git_oid_cmp(&a, &b) < 0; }
 };
 using Ids = std::set<git_oid, ByValue>;
 
-// Adds a tree and all below it to `seen`, and what was new there to the builder, if there is one.
-Result<> add_tree(git_repository* repository, const git_oid& id, Ids& seen, git_packbuilder* builder) {
+// What goes in a pack.
+struct Contents {
+  std::vector<git_oid> ids;
+  Strings names;  // In their trees, by which the search for deltas finds an object's like.
+
+  void add(const git_oid& id, std::string name = {}) {
+    ids.push_back(id);
+    names.push_back(std::move(name));
+  }
+};
+
+// Adds a tree and all below it to `seen`, and what was new there to the contents, if there are any.
+Result<> add_tree(git_repository* repository, const git_oid& id, Ids& seen, Contents* contents) {
   if (!seen.insert(id).second) return {};
-  if (builder != nullptr) TRY(check(git_packbuilder_insert(builder, &id, nullptr)));
+  if (contents != nullptr) contents->add(id);
   for (std::vector<git_oid> pending{id}; !pending.empty();) {
     Tree tree;
     TRY(check(git_tree_lookup(tree.out(), repository, &pending.back())));
@@ -33,17 +46,19 @@ Result<> add_tree(git_repository* repository, const git_oid& id, Ids& seen, git_
     for (std::size_t i = 0; i < git_tree_entrycount(tree); ++i) {
       const git_tree_entry* entry = git_tree_entry_byindex(tree, i);
       if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT || !seen.insert(*git_tree_entry_id(entry)).second) continue;
-      if (builder != nullptr)
-        TRY(check(git_packbuilder_insert(builder, git_tree_entry_id(entry), git_tree_entry_name(entry))));
+      if (contents != nullptr) contents->add(*git_tree_entry_id(entry), git_tree_entry_name(entry));
       if (git_tree_entry_type(entry) == GIT_OBJECT_TREE) pending.push_back(*git_tree_entry_id(entry));
     }
   }
   return {};
 }
 
-Result<> write_out(git_packbuilder* builder, const fs::path& file) {
+Result<> write_with_deltas(git_repository* repository, const Contents& contents, File& out) {
+  Builder builder;
+  TRY(check(git_packbuilder_new(builder.out(), repository)));
   git_packbuilder_set_threads(builder, 0);
-  TRY_SET(File out, File::open(file, O_WRONLY | O_CREAT | O_TRUNC));
+  for (std::size_t i = 0; i < contents.ids.size(); ++i)
+    TRY(check(git_packbuilder_insert(builder, &contents.ids[i], contents.names[i].c_str())));
   const auto append = [](void* bytes, std::size_t size, void* to) {
     const auto written = static_cast<File*>(to)->write({static_cast<char*>(bytes), size});
     if (!written) git_error_set_str(GIT_ERROR_OS, written.error().message.c_str());
@@ -74,26 +89,27 @@ Result<bool> Repository::write_pack(const Holdings& wanted, const Holdings& held
   Ids seen;
   for (const auto& commit : present) seen.insert(commit.id);
 
-  Builder builder;
-  TRY(check(git_packbuilder_new(builder.out(), repository)));
-  bool compared = false;
+  Contents contents;
+  std::size_t commits = 0;
   for (const auto& commit : needed) {
     if (!seen.insert(commit.id).second) continue;
-    if (!std::exchange(compared, true)) {
+    if (++commits == 1) {
       for (const auto& known : std::span{present}.first(std::min(present.size(), trees_compared))) {
         TRY(add_tree(repository, known.tree, seen, nullptr));
       }
     }
-    TRY(check(git_packbuilder_insert(builder, &commit.id, nullptr)));
-    TRY(add_tree(repository, commit.tree, seen, builder));
+    contents.add(commit.id);
+    TRY(add_tree(repository, commit.tree, seen, &contents));
   }
   for (const auto& [sha, depth] : wanted) {
     git_oid tag;
     TRY(check(git_oid_fromstrp(&tag, sha.c_str())));
-    if (!held.contains(sha) && !seen.contains(tag)) TRY(check(git_packbuilder_insert(builder, &tag, nullptr)));
+    if (!held.contains(sha) && seen.insert(tag).second) contents.add(tag);
   }
-  if (git_packbuilder_object_count(builder) == 0) return false;
-  TRY(write_out(builder, file));
+  if (contents.ids.empty()) return false;
+  TRY_SET(File out, File::open(file, O_WRONLY | O_CREAT | O_TRUNC));
+  TRY(commits > most_commits_without_deltas ? write_with_deltas(repository, contents, out)
+                                            : write_plain_pack(repository, contents.ids, out));
   return true;
 }
 
