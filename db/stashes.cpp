@@ -61,11 +61,16 @@ void Stashes::shrink_cache(Id repository, std::int64_t max_bytes) {
 }
 
 void Stashes::sweep() {
-  for (const Stash& expired : database_.select<Stash>("WHERE expires_at < ?", now())) remove(expired);
+  // One statement, as each would wait for the disk.
+  for (const auto& blob :
+       database_.query<std::string>("DELETE FROM stashes WHERE expires_at < ? RETURNING blob", now()))
+    fs::remove(folder_ / blob);
+  const auto kept = database_.query<std::string>("SELECT blob FROM stashes ORDER BY blob");
   for (const auto& file : fs::directory_iterator{folder_}) {
+    if (std::ranges::binary_search(kept, file.path().filename().native())) continue;
     std::error_code gone;
-    const bool is_old = fs::file_time_type::clock::now() - file.last_write_time(gone) > 24h;
-    if (!gone && is_old && !find_by_blob(file.path().filename().string())) fs::remove(file);
+    const auto written_at = file.last_write_time(gone);
+    if (!gone && fs::file_time_type::clock::now() - written_at > 24h) fs::remove(file);
   }
 }
 

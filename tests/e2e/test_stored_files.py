@@ -1,9 +1,13 @@
 """Artifacts and caches on a server: checksums, restarts, and who can read whose."""
 
+import contextlib
+import os
+import sqlite3
+
 import pytest
 
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, say, uses, workflow
-from harness.waiting import await_attempt, await_check, await_said
+from harness.waiting import await_attempt, await_check, await_said, eventually
 
 pytestmark = pytest.mark.usefixtures("sandboxed_runner")
 
@@ -34,6 +38,27 @@ def test_an_artifact_outlives_a_restart_and_serves_a_rerun(server, repo, built):
     await_attempt(built, "test", 2)
     assert await_said(repo, built.head, "test") == await_said(repo, built.head, "build")
     await_attempt(built, "build", 1)
+
+
+def test_the_sweep_takes_what_has_expired_and_old_strays_alone(server, built):
+    server.stop()
+    blobs = server.folder / "data/blobs"
+    [live] = blobs.iterdir()
+    expired, old_stray, new_stray = (blobs / (digit * 64) for digit in "012")
+    for file in expired, old_stray, new_stray:
+        file.touch()
+    for file in live, old_stray:
+        os.utime(file, (0, 0))
+    with contextlib.closing(sqlite3.connect(server.folder / "data/paddock.db")) as database:
+        with database:
+            database.execute(
+                "INSERT INTO stashes VALUES (NULL, 1, 'cache', '', 'k', '', 1, ?, 0, '', 1)", [expired.name]
+            )
+        server.start()
+        eventually(lambda: not old_stray.exists(), "the sweep")
+        server.settle()
+        assert database.execute("SELECT blob FROM stashes").fetchall() == [(live.name,)]
+    assert set(blobs.iterdir()) == {live, new_stray}
 
 
 def test_a_damaged_artifact_fails_its_download(server, built):
