@@ -47,8 +47,7 @@ Check Waits::explain(const Demand& demand) {
 
 Task<> Waits::review() {
   notice_changes();
-  end_overdue();
-  co_return;
+  co_await end_overdue();
 }
 
 // Each check costs a call to GitHub, so a change must be seen twice. After a restart, what was told is unknown.
@@ -64,27 +63,32 @@ void Waits::notice_changes() {
   }
 }
 
-void Waits::end_overdue() {
+Task<> Waits::end_overdue() {
   for (const auto& claim : db::claims_waiting_since(database_, now() - limits_.any)) {
     runs_.conclude(claim.job, failure,
                    fmt::format("Its concurrency group did not become free in {}.", format_duration(limits_.any)));
   }
-  const auto give_up = [&](const db::QueuedJob& job, Duration limit) {
-    const Demand demand{job.runs_on, job.fork};
-    runs_.conclude(job.id, failure,
-                   fmt::format("No runner with {}{} took this job in {}. {}", describe(demand.requirement()),
-                               for_forks(demand), format_duration(limit), scheduler_.outlook(demand).detail));
-  };
-  for (const auto& job : db::jobs_queued_before(database_, now() - limits_.any)) give_up(job, limits_.any);
+  for (const auto& job : db::jobs_queued_before(database_, now() - limits_.any)) co_await give_up(job.id, limits_.any);
   for (const auto& [demand, told] : std::map{told_}) {
     if (told.outlook.kind != Kind::impossible || told.last_seen != told.outlook ||
         Clock::now() - told.since < limits_.unmatched)
       continue;
     for (const db::Id id : scheduler_.jobs_with(demand)) {
-      const auto job = db::find_queued_job(database_, id);
-      if (job && job->is_queued && now() - job->queued_at >= limits_.unmatched) give_up(*job, limits_.unmatched);
+      if (scheduler_.outlook(demand).kind != Kind::impossible) break;
+      co_await give_up(id, limits_.unmatched);
     }
   }
+}
+
+// A large run's jobs are all due at once, so other work gets a turn after each.
+Task<> Waits::give_up(db::Id id, Duration limit) {
+  const auto job = db::find_queued_job(database_, id);
+  if (!job || !job->is_queued || now() - job->queued_at < limit) co_return;
+  const Demand demand{job->runs_on, job->fork};
+  runs_.conclude(id, failure,
+                 fmt::format("No runner with {}{} took this job in {}. {}", describe(demand.requirement()),
+                             for_forks(demand), format_duration(limit), scheduler_.outlook(demand).detail));
+  co_await sleep_for(1ms);
 }
 
 Task<> Waits::refresh_checks() {

@@ -29,7 +29,8 @@ class Waits {
 
   Task<> review();
   void notice_changes();
-  void end_overdue();
+  Task<> end_overdue();
+  Task<> give_up(db::Id id, Duration limit);
   Task<> refresh_checks();
 
   db::Database& database_;
