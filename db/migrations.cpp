@@ -8,6 +8,7 @@
 #include "db/formats/core.hpp"
 #include "db/formats/measures.hpp"
 #include "db/formats/policy.hpp"
+#include "db/formats/put_off.hpp"
 #include "db/formats/report.hpp"
 #include "db/formats/runners.hpp"
 #include "db/formats/upkeep.hpp"
@@ -16,9 +17,9 @@ namespace paddock::db {
 
 // The rows' structs describe the columns. Times are milliseconds since 1970.
 std::span<const std::string_view> migrations() {
-  static constexpr std::array scripts{formats::core,   formats::runners,  formats::cases,
-                                      formats::policy, formats::measures, formats::report,
-                                      formats::api,    formats::upkeep,   formats::clusters};
+  static constexpr std::array scripts{formats::core,     formats::runners, formats::cases, formats::policy,
+                                      formats::measures, formats::report,  formats::api,   formats::upkeep,
+                                      formats::clusters, formats::put_off};
   return scripts;
 }
 

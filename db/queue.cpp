@@ -87,7 +87,8 @@ Task<> Queue::drain(std::string lane, std::shared_ptr<Signal> added) {
 Task<Duration> Queue::do_next(const std::string& lane) {
   auto work = database_.select_one<Work>(
       "WHERE queue = ?1 AND lane = ?2 AND NOT set_aside AND kind NOT IN "
-      "(SELECT kind FROM work WHERE queue = ?1 AND lane = ?2 AND NOT set_aside AND not_before > ?3) ORDER BY rank, id",
+      "(SELECT kind FROM work INDEXED BY work_put_off "
+      "WHERE queue = ?1 AND lane = ?2 AND NOT set_aside AND not_before > 0 AND not_before > ?3) ORDER BY rank, id",
       name_, lane, now());
   if (!work) {
     const auto next = database_.number(

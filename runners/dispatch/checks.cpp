@@ -5,10 +5,12 @@
 
 #include "base/text/markdown.hpp"
 #include "db/github.hpp"
+#include "db/named_waivers.hpp"
 #include "runners/dispatch/cases/render.hpp"
 #include "runners/dispatch/coverage/verdict.hpp"
 #include "runners/dispatch/policy_checks.hpp"
 #include "runners/dispatch/waivers.hpp"
+#include "workflows/rerun/job_names.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -188,7 +190,7 @@ std::vector<Check> Checks::contributions(const Run& run, const std::string& name
   }
   for (const Job& job : db::latest_jobs_named(database_, run.id, name)) {
     Check& check = checks.emplace_back(of_job(run, job));
-    const Waivers waivers{database_, run};
+    const Waivers waivers{db::waivers_naming(database_, run, workflows::forms_of(name))};
     if (const db::Waiver* waiver = waivers.excusing(job)) show_as_waived(check, *waiver);
     // As on GitHub, a job appears once it is ready, since until then its matrix may give it other names.
     worth_showing = worth_showing || job.status != Job::Status::waiting || job.attempt > 1 ||
