@@ -1,6 +1,8 @@
 // The server's side of the protocol.
 #include <spdlog/spdlog.h>
 
+#include <limits>
+
 #include "base/text/unicode.hpp"
 #include "db/group_commit.hpp"
 #include "runners/dispatch/fleet/clusters.hpp"
@@ -94,7 +96,8 @@ void Fleet::adopt_jobs(Session& session, const std::map<std::string, protocol::C
     const Ticket ticket = is_own ? ticket_for(db::find_queued_job(database_, job->id).value()) : Ticket{};
     if (session.runner >= 0) scheduler_.hold(session.runner, lease, cards, is_own ? &ticket : nullptr);
     session.held[lease] = is_own ? job->id : 0;
-    session.send(protocol::Stored{lease, is_own ? logs_.size(job->id) : 0});
+    // The log of such a job would only be thrown away, so none of it is asked for.
+    session.send(protocol::Stored{lease, is_own ? logs_.size(job->id) : std::numeric_limits<std::int64_t>::max()});
     if (!is_own || job->stopping) session.send(protocol::Cancel{lease});
   }
   for (const Job& job : db::jobs_on_runner(database_, session.runner)) {

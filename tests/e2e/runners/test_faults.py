@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 from harness.scenery import WRITER, job, say, workflow
+from harness.scripted_runner import ScriptedRunner
 from harness.waiting import await_check, await_said, await_summary, eventually
 
 LEASE = 3
@@ -151,3 +152,10 @@ def test_jobs_that_a_second_signal_hands_back_use_up_no_retry(repo, runner, gate
     gates.await_starts("test", 4)
     gates.open("test")
     await_check(pull, "Paddock", "success")
+
+
+def test_the_log_of_a_job_that_was_given_up_is_not_asked_for_again(server):
+    with contextlib.closing(ScriptedRunner(server, "back")) as runner:
+        runner.send("hello", instance="1", offer=runner.offer, held={"lost": []})
+        assert runner.receive("stored")["size"] > 2**40
+        assert runner.receive("cancel")["lease"] == "lost"
