@@ -6,7 +6,7 @@
 namespace paddock::testing {
 namespace {
 
-constexpr std::size_t max_batch = 1000;
+constexpr std::size_t max_batch = 4096;  // Each process registers every case of the program before it runs its own.
 constexpr std::size_t max_filter_bytes = 100'000;  // Linux takes 128 KiB in one argument.
 constexpr std::string_view run_mark = "[ RUN      ] ";
 
@@ -89,7 +89,8 @@ class Batch final : public Worker {
     // A mark may follow output that lacks its line break.
     if (const auto at = line.rfind(run_mark); !running_ && at != std::string_view::npos) {
       const auto found = by_name_.find(trim(line.substr(at + run_mark.size())));
-      if (found != by_name_.end() && std::ranges::count(held_, found->second) > 0) return on_run(found->second);
+      if (found != by_name_.end() && std::ranges::find(held_, found->second) != held_.end())
+        return on_run(found->second);
     }
     if (running_) return on_line_in_case(line);
     static const RE2 heading{R"(\[-{10}\] \d+ tests? from ([^\r\n]+?)(, where .*)?\r?\n$)"};

@@ -86,7 +86,7 @@ workflows::Scope JobState::scope() {
   contexts["env"] = env;
   contexts["env"].update(frame.env);
   contexts["inputs"] = frame.inputs;
-  contexts["steps"] = frame.steps;
+  if (contexts["steps"] != frame.steps) contexts["steps"] = frame.steps;  // Comparing costs far less than copying.
   Json& github = contexts["github"];
   github["action_path"] = frame.action_path;
   github["action_repository"] = frame.action_repository;
