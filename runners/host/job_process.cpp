@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/async/socket_channel.hpp"
+#include "base/json_room.hpp"
 #include "runners/host/cluster/allocation.hpp"
 #include "runners/host/containers/requests.hpp"
 #include "runners/host/machine.hpp"
@@ -75,6 +76,7 @@ Task<Result<protocol::Finish>> JobProcess::supervise(protocol::Assign job, std::
               cards.empty() ? processor : cards.front().model};
   if (settings.allocation && settings.allocation->cores > 0) job.seat.cores = settings.allocation->cores;
   job.lease.clear();  // The job has no use for it.
+  make_room(job.contexts, 1);
   job.contexts["runner"] = {{"name", services_.settings.offer.name},
                             {"temp", (folder_.writable() / "_work/_temp").string()}};
   control_->send(encode(std::move(job)));
@@ -112,9 +114,9 @@ Result<pid_t> JobProcess::start(std::span<const devices::Device> cards, bool for
   TRY_SET(log_, File::open(folder_.log(), O_RDWR | O_CREAT | O_APPEND));
   TRY_SET(auto pipe, make_pipe());
   TRY_SET(auto sockets, make_socket_pair());
-  Launch launch =
-      launch_for_job(services_.settings, folder_, cards, fork, sandboxed ? sandboxed_worker_argument : worker_argument);
-  launch.descriptors = {pipe.second.descriptor(), pipe.second.descriptor(), sockets.second.descriptor()};
+  auto [launch, files] = launch_worker(services_.settings, folder_, cards, fork);
+  launch.descriptors.insert(launch.descriptors.begin(),
+                            {pipe.second.descriptor(), pipe.second.descriptor(), sockets.second.descriptor()});
   output_.assign(pipe.first.release());
   control_ = make_socket_channel(services_.loop, std::move(sockets.first));
   return start_process(launch);

@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::array system_folders{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/sys"};
 
+// These change with the network, and a long job must follow.
+constexpr std::array live_etc_entries{"hosts", "resolv.conf"};
+
 // /etc also holds keys and tokens, so only what programs need to run is shown.
 constexpr std::array etc_entries{"alternatives",    "ascend_install.info",
                                  "ca-certificates", "fonts",
@@ -66,17 +69,53 @@ fs::path own_program(const JobFolder& folder) {
   return copy;
 }
 
-Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
-                   bool fork) {
-  Strings arguments{"bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts"};
+// Such as usr/bin for /bin. Empty unless the folder is a link to a part of /usr.
+fs::path place_in_usr(const fs::path& folder) {
+  std::error_code missing;
+  if (!fs::is_symlink(folder, missing)) return {};
+  const fs::path target = fs::canonical(folder, missing);
+  return is_within(target, "/usr") ? target.relative_path() : fs::path{};
+}
+
+// A copy costs a fraction of a mount. It has another owner, so it is made only of what everyone may read.
+std::optional<File> open_to_copy(const fs::path& path) {
+  constexpr off_t small = 256 << 10;
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || (status.st_mode & S_IROTH) == 0 ||
+      status.st_size > small)
+    return std::nullopt;
+  auto file = File::open(path, O_RDONLY);
+  return file ? std::optional{std::move(*file)} : std::nullopt;
+}
+
+JobLaunch bubblewrap(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                     bool fork, int own_descriptors) {
+  JobLaunch made;
+  Strings& arguments = made.launch.arguments;
+  arguments = {"bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts"};
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   // bwrap would give the parents of a mount a mode that shuts `nobody` out.
   const auto bind = [&](const char* how, const fs::path& from, const fs::path& to) {
     add({"--dir", to.parent_path(), how, from, to});
   };
+  // First, as bwrap reads the whole table of mounts for each that it makes, and /dev and /sys add many.
+  for (const std::string_view entry : etc_entries) {
+    const fs::path path = fs::path{"/etc"} / entry;
+    auto file = std::ranges::count(live_etc_entries, entry) > 0 ? std::nullopt : open_to_copy(path);
+    if (file) {
+      made.launch.descriptors.push_back(made.files.emplace_back(std::move(*file)).descriptor());
+      const std::string number = std::to_string(own_descriptors + made.files.size());
+      add({"--dir", path.parent_path(), "--perms", "0444", "--file", number, path});
+    } else if (std::error_code missing; fs::exists(path, missing)) {
+      bind("--ro-bind-try", path, path);
+    }
+  }
   add({"--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm", "--perms", "1777", "--tmpfs", "/tmp"});
-  for (const char* path : system_folders) add({"--ro-bind-try", path, path});
-  for (const char* entry : etc_entries) bind("--ro-bind-try", fs::path{"/etc"} / entry, fs::path{"/etc"} / entry);
+  for (const char* path : system_folders) {
+    // A second mount would also show what is hidden in the first.
+    const fs::path target = place_in_usr(path);
+    target.empty() ? add({"--ro-bind-try", path, path}) : add({"--symlink", target, path});
+  }
   const auto hide_within = [&](const fs::path& shown) {
     for (const fs::path& hidden : settings.private_folders) {
       if (is_within(hidden, shown)) add({"--tmpfs", hidden});
@@ -99,7 +138,7 @@ Strings bubblewrap(const Settings& settings, const JobFolder& folder, std::span<
   // Enough for the worker to give up root, which is the first thing that it does.
   if (::geteuid() == 0) add({"--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"});
   add({"--chdir", "/", program_inside});
-  return arguments;
+  return made;
 }
 
 // Only a warning, since an access list may allow what the mode does not.
@@ -115,13 +154,11 @@ void warn_of_closed_folders(const Settings& settings) {
   }
 }
 
-}  // namespace
-
-Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
-                      bool fork, const std::string& argument) {
-  Launch launch;
+JobLaunch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                         bool fork, const std::string& argument, int own_descriptors) {
+  JobLaunch made = settings.offer.sandboxed ? bubblewrap(settings, folder, cards, fork, own_descriptors) : JobLaunch{};
+  Launch& launch = made.launch;
   if (settings.offer.sandboxed) {
-    launch.arguments = bubblewrap(settings, folder, cards, fork);
     launch.environment["HOME"] = folder.writable();
     for (const char* name : inherited_variables) {
       if (auto value = environment_variable(name); !value.empty()) launch.environment[name] = std::move(value);
@@ -137,14 +174,23 @@ Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::sp
   if (settings.allocation) {
     for (const auto& [name, value] : settings.allocation->variables) launch.environment[name] = value;
   }
-  return launch;
+  return made;
+}
+
+}  // namespace
+
+JobLaunch launch_worker(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                        bool fork) {
+  const std::string argument{settings.offer.sandboxed ? sandboxed_worker_argument : worker_argument};
+  return launch_for_job(settings, folder, cards, fork, argument, control_descriptor);
 }
 
 Result<> try_empty_job(const Settings& settings) try {
   const JobFolder folder{settings.work / "jobs/trial"};
   fs::create_directories(folder.writable());
   fs::create_directories(folder.packs());
-  const auto ran = capture(launch_for_job(settings, folder, {}, false, "--version"), trial_limit);
+  const auto [launch, files] = launch_for_job(settings, folder, {}, false, "--version", STDERR_FILENO);
+  const auto ran = capture(launch, trial_limit);
   TRY(remove_tree(folder.root));
   if (!ran) return std::unexpected(ran.error());
   return ran->code == 0 ? Result<>{} : fail("{}", trim(ran->output));

@@ -14,9 +14,15 @@ struct JobFolder {
   fs::path log() const { return root / "log"; }       // It cannot see this.
 };
 
-// How to start this program with one argument for a job: in bubblewrap, unless the settings say none.
-Launch launch_for_job(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
-                      bool fork, const std::string& argument);
+// The caller puts the worker's own descriptors before those of the files.
+struct JobLaunch {
+  Launch launch;
+  std::vector<File> files;  // To be kept until it has started.
+};
+
+// How to start this program as a job's worker: in bubblewrap, unless the settings say none.
+JobLaunch launch_worker(const Settings& settings, const JobFolder& folder, std::span<const devices::Device> cards,
+                        bool fork);
 
 // Starts a worker as for a job, and waits for it. Blocks.
 Result<> try_empty_job(const Settings& settings);
