@@ -1,9 +1,11 @@
 """Fixtures that put the real binary, the GitHub stand-in and a repository together."""
 
+import contextlib
 import itertools
 
 import pytest
 
+from harness.disks import SmallDisk
 from harness.gates import Gates
 from harness.paddock import Runner, Server
 from harness.process import BINARY, ROOT
@@ -133,6 +135,12 @@ def gates(tmp_path):
     made = Gates(tmp_path / "gates")
     yield made
     made.close()
+
+
+@pytest.fixture
+def make_disk(tmp_path):
+    with contextlib.ExitStack() as disks:
+        yield lambda name, mib: disks.enter_context(contextlib.closing(SmallDisk(tmp_path / name, mib)))
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import secrets
-import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -30,11 +29,6 @@ def with_nodes(names: list[str], *more: str) -> list[str]:
     nodes = _USUAL_NODES | dict.fromkeys(names, _USUAL_NODES["null"])
     made = (f"mknod -m 666 /dev/{name} c {numbers}" for name, numbers in nodes.items())
     return with_mounts("mount -t tmpfs -o mode=755 dev /dev", *made, *more)
-
-
-def with_small_disk(folder: Path, mib: int) -> list[str]:
-    path = shlex.quote(str(folder))
-    return with_mounts(f"mkdir -p {path}", f"mount -t tmpfs -o size={mib}m,mode=700 disk {path}")
 
 
 def parent_of(pid: int) -> int:

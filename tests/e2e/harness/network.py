@@ -68,7 +68,9 @@ class HubServer(Server):
         if not is_isolated():
             raise RuntimeError("this server listens on every interface, so it may run only under run_isolated")
         url = f"https://127.0.0.1:{_PORT}"
-        super().__init__(folder, github, certificate, None, **changes, listen=f"0.0.0.0:{_PORT}", **{"public-url": url})
+        super().__init__(
+            folder, github, certificate, None, (), **changes, listen=f"0.0.0.0:{_PORT}", **{"public-url": url}
+        )
         self.url = url
 
     def await_address(self) -> str:

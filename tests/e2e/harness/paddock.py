@@ -51,6 +51,7 @@ class Server(Process):
         standin: GitHub,
         certificate: Certificate | None = None,
         environment: dict[str, str] | None = None,
+        wrapper: Sequence[str] = (),
         **changes: Any,
     ) -> None:
         self._github, self.certificate = standin, certificate
@@ -84,7 +85,7 @@ class Server(Process):
             settings["github"]["ca-file"] = str(standin.certificate.file)
         if certificate:
             settings["tls"] = {"cert-file": str(certificate.file), "key-file": str(certificate.key_file)}
-        super().__init__(folder, _command("serve", folder, _merged(settings, changes)), environment)
+        super().__init__(folder, [*wrapper, *_command("serve", folder, _merged(settings, changes))], environment)
 
     def start(self) -> None:
         # Set first, since the server may ask for redeliveries before we have read its address.

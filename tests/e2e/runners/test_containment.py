@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.hosts import AS_A_USER, parent_of, with_mounts, with_small_disk
+from harness.hosts import AS_A_USER, parent_of, with_mounts
 from harness.paddock import Runner
 from harness.process import BINARY
 from harness.scenery import CONFIG, OUTSIDER, WRITER, job, run, said, say, workflow
@@ -211,17 +211,21 @@ def test_a_silent_job_is_stopped_and_a_talking_one_is_not(server, repo, start_ru
 
 
 @pytest.fixture
-def small_runner(tmp_path, server, start_runner):
-    return start_runner(server, wrapper=with_small_disk(tmp_path / "disk", 20), work=str(tmp_path / "disk"))
+def disk(make_disk):
+    return make_disk("disk", 20)
 
 
-def test_a_nearly_full_disk_takes_the_runner_out_of_service(tmp_path, server, repo, small_runner):
-    ballast = Path(f"/proc/{small_runner.pid}/root{tmp_path}/disk/ballast")
-    ballast.write_bytes(bytes(19 << 20))
+@pytest.fixture
+def small_runner(disk, server, start_runner):
+    return start_runner(server, wrapper=disk.wrapper, work=str(disk.folder))
+
+
+def test_a_nearly_full_disk_takes_the_runner_out_of_service(disk, server, repo, small_runner):
+    disk.fill(leave_mib=1)
     pull = repo.open_pull(WRITER, workflow(job("test", "true")))
     await_summary(pull, "test", "its disk is nearly full")
     assert server.roster()["runner-1"]["state"] == "paused"
-    ballast.unlink()
+    disk.make_room()
     assert "no fault of this change" not in await_check(pull, "test", "success").summary
 
 
