@@ -27,17 +27,6 @@ const WorkflowJob* find_job(const WorkflowRun& run, const Wish& wish, const std:
   return found;
 }
 
-bool has_come_true(const WorkflowRun& run, const Wish& wish) {
-  if (wish.kind == Wish::Kind::cancel)
-    return run.attempt > wish.asked_attempt || (run.completed && run.attempt == wish.asked_attempt);
-  const bool risen_since_sent = wish.sent_attempt > 0 && run.attempt > wish.sent_attempt;
-  if (wish.kind == Wish::Kind::whole_run) return risen_since_sent;
-  if (run.attempt <= wish.asked_attempt || std::ranges::count(run.jobs, wish.subject, &WorkflowJob::name) == 0)
-    return false;
-  const WorkflowJob* job = find_job(run, wish);
-  return job == nullptr || (risen_since_sent && job->attempt == run.attempt && job->started_at >= run.started_at);
-}
-
 std::string why_never(const WorkflowRun& run, const Wish& wish) {
   if (wish.kind == Wish::Kind::cancel) return "";
   if (run.superseded) return "a newer run of its workflow has taken that one's place.";
@@ -117,6 +106,17 @@ RunCall for_jobs(const WorkflowRun& run, std::vector<Wish>& wishes, const std::v
 }
 
 }  // namespace
+
+bool has_come_true(const WorkflowRun& run, const Wish& wish) {
+  if (wish.kind == Wish::Kind::cancel)
+    return run.attempt > wish.asked_attempt || (run.completed && run.attempt == wish.asked_attempt);
+  const bool risen_since_sent = wish.sent_attempt > 0 && run.attempt > wish.sent_attempt;
+  if (wish.kind == Wish::Kind::whole_run) return risen_since_sent;
+  if (run.attempt <= wish.asked_attempt || std::ranges::count(run.jobs, wish.subject, &WorkflowJob::name) == 0)
+    return false;
+  const WorkflowJob* job = find_job(run, wish);
+  return job == nullptr || (risen_since_sent && job->attempt == run.attempt && job->started_at >= run.started_at);
+}
 
 bool rerun_is_unseen(const WorkflowRun& run, const std::vector<Wish>& wishes) {
   return std::ranges::any_of(wishes, [&](const Wish& wish) {

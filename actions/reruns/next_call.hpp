@@ -26,6 +26,9 @@ struct RunCall {
 // GitHub takes one rerun a run at a time, so this picks the call that leaves the fewest to follow.
 std::optional<RunCall> next_call(const WorkflowRun& run, std::vector<db::Wish>& wishes, Time time);
 
+// Whether the run shows that what was wished for has happened, by our call or another's.
+bool has_come_true(const WorkflowRun& run, const db::Wish& wish);
+
 // Whether a rerun that GitHub accepted has yet to show in the run.
 bool rerun_is_unseen(const WorkflowRun& run, const std::vector<db::Wish>& wishes);
 

@@ -18,6 +18,10 @@ class History {
       : run_(run),
         wishes_(db::wishes_on_commit(request.context.database, request.comment.repository, request.pull.head_sha)) {
     std::erase_if(wishes_, [&](const Wish& wish) { return wish.run != run.id || wish.state == Wish::State::dropped; });
+    // A call whose answer was lost leaves its wish waiting, though the job may have run and ended since.
+    for (Wish& wish : wishes_) {
+      if (wish.state == Wish::State::waiting && actions::has_come_true(run, wish)) wish.grant();
+    }
   }
 
   std::vector<Wish>& wishes() { return wishes_; }

@@ -5,6 +5,7 @@ import pytest
 from harness.scenery import STRANGER
 from harness.waiting import await_reaction, eventually
 from standin.calls import CANCEL, RERUNS
+from standin.faults import bad_gateway
 
 POLL_OFTEN = pytest.mark.server(timers={"poll-seconds": 0.3})
 
@@ -210,3 +211,13 @@ def test_a_withdrawn_request_stays_withdrawn(server, pull):
     run.finish_all()
     eventually(lambda: run.reruns, "the rerun")
     assert run.reruns == {"cpu": 1}
+
+
+def test_a_rerun_whose_answer_was_lost_does_not_swallow_the_next_request(github, server, pull, failed_run):
+    failed_run.reruns_end_as = "failure"
+    github.hooks.muted.add("workflow_run")  # Which would prompt another look.
+    github.faults.add(*RERUNS, refusal=bad_gateway(), after_effect=True, delay=0.5)
+    first = pull.comment("/re-run test")
+    eventually(lambda: failed_run.reruns, "the first rerun")
+    second = server.ask(pull, "/re-run test")
+    assert (first.reactions, second.reactions, failed_run.reruns) == ({"rocket"}, {"rocket"}, {"test": 2})
