@@ -1,5 +1,6 @@
 """Events are hints: they come late, twice, out of order or never."""
 
+import itertools
 import random
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from harness.scenery import WRITER, job, workflow
 from harness.waiting import await_check, await_reaction, eventually
 from standin.calls import GET_PULL, LIST_DELIVERIES, REDELIVER, RERUNS
+from standin.faults import FOREVER, bad_gateway
 from standin.webhooks import Event
 from standin.wire import not_found
 
@@ -82,6 +84,19 @@ def test_a_missed_delivery_is_found_behind_pages_of_newer_ones(github, server, p
     server.crash_and_restart()
     await_reaction(comment, "rocket")
     assert len(github.calls(REDELIVER)) == 1
+
+
+def test_a_search_of_the_delivery_log_goes_on_from_a_page_that_failed(github, server, pull, failed_run):
+    github.hooks.reachable = False
+    comment = pull.comment("/re-run")
+    github.hooks.flush()
+    github.hooks.reachable = True
+    github.hooks.send(*(Event("star", {"action": "created"}) for _ in range(220)))
+    server.settle()
+    every_other = itertools.cycle([False, True])
+    github.faults.add(LIST_DELIVERIES, when=lambda _: next(every_other), times=FOREVER, refusal=bad_gateway())
+    server.crash_and_restart()
+    await_reaction(comment, "rocket")
 
 
 @pytest.mark.parametrize("seed", range(4))
