@@ -132,6 +132,28 @@ def test_a_token_is_renewed_before_it_expires(github, start_server, repo):
     assert 401 not in {call.status for call in github.log}
 
 
+def test_calls_that_find_the_token_expired_share_one_renewal_and_outlast_its_failure(github, server, repo):
+    pulls = [red_pull(repo) for _ in range(5)]
+    server.settle()
+    minted = len(github.auth.tokens)
+    github.clock.drift = 3601
+    github.faults.add(CREATE_TOKEN, times=2, refusal=bad_gateway())
+    for comment in [pull.comment("/re-run") for pull, _ in pulls]:
+        await_reaction(comment, "rocket")
+    assert ([run.reruns for _, run in pulls], len(github.auth.tokens) - minted) == ([{"test": 1}] * 5, 1)
+
+
+def test_a_token_is_renewed_for_git_too(github, start_server, start_runner, repo):
+    github.auth.token_lifetime = 2
+    start_runner(start_server())
+    pull = repo.open_pull(WRITER, workflow(job("test", "true")))
+    await_check(pull, "Paddock", "success")
+    expiry = max(token.expires for token in github.auth.tokens.values())
+    eventually(lambda: github.clock.now() > expiry, "the token to expire")
+    pull.push()
+    assert await_check(pull, "Paddock", "success", "failure").state == "success"
+
+
 def test_a_revoked_token_is_replaced(github, server, repo):
     assert_reruns_work(server, repo)
     github.auth.revoke_all()

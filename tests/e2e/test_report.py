@@ -140,3 +140,29 @@ def test_missing_coverage_data_is_not_blamed_on_missing_tests(repo, runner):
     step = uses("paddock/coverage@v1", files="absent.info") | {"continue-on-error": True}
     report = await_report(repo.open_pull(WRITER, workflow(job("test", step))), "Coverage did not pass")
     assert ("Push a fix for the missing coverage data" in report, "Push tests" in report) == (True, False)
+
+
+def test_a_hardware_fault_is_news_even_if_the_job_then_passes(repo, runner, gates):
+    pull = repo.open_pull(WRITER, workflow(job("test", gates.step("test"))))
+    gates.await_starts("test")
+    runner.kill()
+    runner.start()
+    gates.await_starts("test", 2)
+    gates.open("test")
+    report = await_report(pull, "✅ Passed")
+    [line] = report.partition("#### Worth knowing")[2].strip().splitlines()
+    assert re.fullmatch(r"- \[`test`\]\(\S+\) was let down by our hardware, .*: `On runner-1: .*started again.`", line)
+
+
+def test_a_waived_job_is_named_with_who_waived_it_and_is_no_failure(server, repo, runner):
+    repo.push({CONFIG: "skip: {allowed: [alice]}"} | workflow(job("test", "false") + job("lint", "true")))
+    pull = repo.open_pull(WRITER)
+    await_report(pull, "1 job did not pass")
+    server.ask(pull, "/skip-ci test", "alice")
+    report = await_report(pull, "✅ Passed")
+    assert "Jobs: 1 passed, 1 waived." in report
+    assert re.search(r"#### Worth knowing\n\n- \[`test`\]\(\S+\) is waived by `alice`.\n", report)
+    assert not re.search("#### (Next|Did not pass|What went wrong)", report)
+    head = pull.push()
+    report = await_report(pull, f"❌ 1 job did not pass\n\nFor {head}")
+    assert "waived" not in report
