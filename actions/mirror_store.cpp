@@ -10,13 +10,26 @@ bool is_sha(const std::string& ref) {
   return ref.size() == 40 && ref.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
 }
 
-// One that a killed process left would fail every later fetch of its ref.
-void remove_locks(const fs::path& folder) {
+// What a killed process left: a lock would fail every later fetch of its ref, and half a pack can take gigabytes.
+void remove_remains(const fs::path& folder) {
   fs::remove(folder / "packed-refs.lock");
   std::error_code no_folder;
   for (const auto& entry : fs::recursive_directory_iterator{folder / "refs", no_folder}) {
     if (entry.path().extension() == ".lock") fs::remove(entry);
   }
+  for (const char* part : {"objects", "objects/pack"}) {
+    for (const auto& entry : fs::directory_iterator{folder / part, no_folder}) {
+      if (entry.path().filename().string().contains("_git2_")) fs::remove(entry);
+    }
+  }
+}
+
+// libgit2 ignores some failed writes and then misses the object, so its words do not show that the disk was full.
+Result<> put_off_if_disk_is_full(Result<> result, const fs::path& folder) {
+  constexpr std::uintmax_t least_room = 16 << 20;
+  std::error_code unknown;
+  if (result || fs::space(folder, unknown).available >= least_room) return result;
+  return fail_for_now("{} (the server's disk is nearly full)", result.error().message);
 }
 
 }  // namespace
@@ -75,11 +88,12 @@ Task<Result<>> MirrorStore::fetch_and(Place place, Strings refs, std::function<R
     if (!refs.empty()) TRY(mirror.fetch(place.remote, refs));
     return work(mirror);
   };
-  if (!fetching_.contains(place.folder)) remove_locks(place.folder);
+  if (!fetching_.contains(place.folder)) remove_remains(place.folder);
   Gate& gate = fetching_.try_emplace(place.folder, loop_, 1).first->second;
   std::shared_ptr<void> turn;
   if (!refs.empty() || !fs::exists(place.folder / "HEAD")) turn = co_await gate.enter();
-  co_return co_await run_on(workers_, as_task(fetch));
+  const auto try_fetch = [&] { return put_off_if_disk_is_full(fetch(), place.folder.parent_path()); };
+  co_return co_await run_on(workers_, as_task(try_fetch));
 }
 
 Task<Result<MirrorStore::Found>> MirrorStore::find(Place place, Query query) {

@@ -8,7 +8,6 @@
 #include "base/system/code_pages.hpp"
 #include "base/text/unicode.hpp"
 #include "runners/host/containers/keeper.hpp"
-#include "runners/host/machine.hpp"
 #include "runners/host/uplink.hpp"
 
 namespace paddock::host {
@@ -16,6 +15,8 @@ namespace {
 
 constexpr std::size_t log_chunk_bytes = 256 << 10;
 constexpr std::int64_t unconfirmed_bytes = 1 << 20;
+// From a write that found no room to the job's end. By then, the job or another may have made room again.
+constexpr Duration time_to_fail = 1min;
 
 }  // namespace
 
@@ -69,9 +70,15 @@ protocol::Offer Agent::offer() {
     offer.slots = services_.settings.offer.slots = std::max(cores, static_cast<int>(offer.cards.size()) + 1);
   }
   offer.paused = breakdown_;
-  if (room_on_disk(services_.settings) != Room::enough) offer.paused = "its disk is nearly full";
+  if (look_at_disk() != Room::enough) offer.paused = "its disk is nearly full";
   if (draining_) offer.paused = "it is draining";
   return offer;
+}
+
+Room Agent::look_at_disk() {
+  const Room room = room_on_disk(services_.settings);
+  if (room == Room::none) disk_was_full_at_ = std::chrono::steady_clock::now();
+  return room;
 }
 
 void Agent::announce() {
@@ -204,11 +211,14 @@ Task<> Agent::run(protocol::Assign assignment, std::vector<devices::Device> card
                                        text_at(assignment.contexts, {"github", "ref"}));
   spdlog::info("starting {}, with {}", name, describe(assignment.cards));
   Job& job = jobs_.at(lease);
+  const auto began = std::chrono::steady_clock::now();
   protocol::Finish finish = co_await job.process->run(std::move(assignment), std::move(cards));
   spdlog::info("{} {}", name, finish.succeeded ? "passed" : "did not pass");
   finish.lease = lease;
   finish.declined = false;
-  finish.fault = !finish.succeeded && room_on_disk(services_.settings) == Room::none ? "its disk was full" : "";
+  look_at_disk();
+  const bool met_full_disk = disk_was_full_at_ >= std::max(began, std::chrono::steady_clock::now() - time_to_fail);
+  finish.fault = !finish.succeeded && met_full_disk ? "its disk was full" : "";
   if (finish.fault.empty() && !job.process->gave_result() && !job.process->was_cancelled()) {
     co_await try_starting_jobs();
     finish.fault = breakdown_;

@@ -7,6 +7,7 @@
 #include "base/async/channel.hpp"
 #include "runners/host/card_pool.hpp"
 #include "runners/host/job_process.hpp"
+#include "runners/host/machine.hpp"
 
 namespace paddock::host {
 
@@ -45,6 +46,7 @@ class Agent {
 
   Result<> settle_offer();
   protocol::Offer offer();
+  Room look_at_disk();
   void announce();
   Task<> look_around();
   Task<> try_starting_jobs();
@@ -62,6 +64,7 @@ class Agent {
   std::string instance_;
   std::string announced_;  // The offer, as the server last heard it.
   std::chrono::steady_clock::time_point heard_at_;
+  std::chrono::steady_clock::time_point disk_was_full_at_;
   bool draining_ = false;
   bool slots_follow_cards_ = false;
   std::string breakdown_;  // Why no job can start here.

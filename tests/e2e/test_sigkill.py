@@ -89,11 +89,15 @@ def test_no_command_is_lost_or_repeated(github, server, repo, seed, count):
     assert server.health()["set_aside"] == 0
 
 
-def test_a_lock_left_in_the_mirror_by_a_kill_is_cleared(server, repo, runner):
+def test_what_a_kill_left_in_the_mirror_is_cleared(server, repo, runner):
     repo.push(workflow(job("test", "true")))
     server.settle()
     server.kill()
-    (server.folder / f"data/mirrors/{repo.id}.git/refs/heads/main.lock").touch()
+    names = ["refs/heads/main.lock", "objects/tmp_object_git2_a1", "objects/pack/pack_git2_b2"]
+    remains = [server.folder / f"data/mirrors/{repo.id}.git" / name for name in names]
+    for file in remains:
+        file.touch()
     server.start()
     repo.push({"next.txt": "1\n"})
     await_check(repo.open_pull(WRITER), "Paddock", "success")
+    assert [file for file in remains if file.exists()] == []

@@ -1,6 +1,8 @@
 #include "runners/dispatch/calls/job_calls.hpp"
 
 #include "base/crypto.hpp"
+#include "db/local_runs.hpp"
+#include "runners/protocol/no_room.hpp"
 
 namespace paddock::dispatch {
 namespace {
@@ -8,6 +10,13 @@ namespace {
 using namespace protocol;
 
 constexpr Duration token_patience = 5min;
+
+// The system, libgit2, SQLite and our own reserve each tell of a full disk in words alone.
+bool blames_full_disk(std::string_view message) {
+  constexpr std::array phrases{"No space left on device", "Disk quota exceeded", "database or disk is full",
+                               "disk is nearly full"};
+  return std::ranges::any_of(phrases, [&](const char* phrase) { return message.contains(phrase); });
+}
 
 // A caller may pass its token on under another name, which the job cannot know.
 bool is_passed_token(JobTree& tree, const db::Job& job) {
@@ -44,9 +53,11 @@ Task<Result<Json>> JobCalls::route(Caller& caller, const Call& call) {
 Task<Answer> JobCalls::answer(Call call, bool runner_is_exposed) {
   Answer answer{.lease = call.lease, .number = call.number};
   Result<Json> result = fail("{}", lease_lost_message);
+  bool may_wait = false;  // Someone who watches a local run would rather know at once.
   try {
     if (const auto job = db::find_job_by_lease(database_, call.lease); job && job->is_on_runner()) {
       Caller caller{*job, db::find_run(database_, job->run).value(), runner_is_exposed, std::move(call.bytes)};
+      may_wait = !db::is_local(caller.run);
       result = co_await route<ExchangeCases, GetCredentials, WriteBlob, ReadBlob, GetCommit, SaveArtifact,
                               ListArtifacts, FindCache, SaveCache, DropCache, OpenSuite, AddCases, CloseSuite,
                               AddCoverage, GetBaseline, SaveBaseline>(caller, call);
@@ -57,6 +68,7 @@ Task<Answer> JobCalls::answer(Call call, bool runner_is_exposed) {
   }
   if (result) answer.result = std::move(*result);
   if (!result) answer.error = result.error().message;
+  if (may_wait && blames_full_disk(answer.error)) answer.error = no_room_message;
   co_return answer;
 }
 
