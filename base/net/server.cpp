@@ -20,8 +20,8 @@ using asio::ip::tcp;
 
 constexpr auto with_error = asio::as_tuple(asio::use_awaitable);
 constexpr std::size_t block_bytes = 65536;
-// Bodies are read before anyone is authenticated, so the memory that they can take is bounded by these.
 constexpr std::uint32_t max_header_bytes = 32 << 10;
+// Bodies are read before anyone is authenticated, so the memory that they can take is bounded by these.
 constexpr int max_connections = 2048;
 constexpr std::size_t max_bytes_in_bodies = 256 << 20;
 constexpr std::size_t small_body_bytes = 128 << 10;  // These are taken whatever the total.
@@ -47,7 +47,7 @@ class Connection {
     renew_deadline();
     if (server_.tls) co_await stream_.accept_tls(*server_.tls);
     if (server_.options.is_private && !is_from_own_user())
-      co_await refuse(403, "This is open only to the user who started it.");
+      co_return co_await refuse(403, "This is open only to the user who started it.");
     while (co_await serve_request()) {
     }
   }
