@@ -97,6 +97,50 @@ def test_a_branch_keeps_the_results_that_pulls_are_compared_with(tmp_path, runne
     assert "also failing on the base branch" in await_check(repo.open_pull(WRITER), "test", "failure").summary
 
 
+def test_a_branch_keeps_its_newest_coverage_and_no_other(server, runner, repo, age, sql):
+    def report(*hits):
+        return {"lcov": "SF:ops.cc\n" + "".join(f"DA:{n},{hit}\n" for n, hit in enumerate(hits, 1)) + "end_of_record\n"}
+
+    on = {"pull_request": None, "push": {"branches": ["main"], "paths": ["lcov"]}}
+    files = workflow(job("test", uses("checkout"), uses("paddock/coverage@v1", files="lcov")), on=on)
+    for change in files | {"ops.cc": "a()\nb()\n"} | report(0, 0), report(1, 0):
+        measured = repo.push(change)
+        await_check_on(repo, measured, "Coverage", "success")
+    untested = repo.push({"notes": ""})
+    assert age(400) == {measured, untested}
+    tables = ["coverage_uploads", "coverage_files", "coverage_verdicts"]
+    assert [sql(server, f"SELECT count(*) FROM {table}") for table in tables] == [[1]] * 3
+    check = await_check(repo.open_pull(WRITER, report(1, 1)), "Coverage", "success")
+    assert "100%, +50.00 against the base" in check.summary
+
+
+def test_a_baseline_outlives_its_run_and_goes_with_its_branch(server, runner, repo, age, sql):
+    times = '{"context": {}, "benchmarks": [{"name": "add", "real_time": 10, "time_unit": "ms"}]}'
+    on = {"pull_request": None, "push": {"paths": ["times"]}}
+    files = workflow(job("bench", uses("checkout"), uses("paddock/benchmark@v1", run="cat times")), on=on)
+    measured = repo.push(files | {"times": times})
+    await_check_on(repo, measured, "bench", "success")
+    await_check_on(repo, repo.push({"times": times + "\n"}, "release"), "bench", "success")
+    repo.push({"notes": ""})
+    assert measured not in age(400)
+    assert sql(server, "SELECT ref FROM baselines ORDER BY ref") == ["refs/heads/main", "refs/heads/release"]
+    repo.delete_branch("release")
+    age(400)
+    assert sql(server, "SELECT ref FROM baselines") == ["refs/heads/main"]
+    assert f"1 compared with {measured[:7]}" in await_check(repo.open_pull(WRITER), "bench", "success").summary
+
+
+@pytest.mark.parametrize(
+    "days", [pytest.param(max(kept, 7), marks=pytest.mark.server(retention={"days": kept})) for kept in (1, 30)]
+)
+def test_the_record_of_who_asked_stays_for_its_days_and_a_week_at_least(server, pull, age, sql, days):
+    server.ask(pull, "/re-run help")
+    for more, left in (days - 0.1, ["/re-run help"]), (0.2, []):
+        sql(server, "UPDATE requests SET at = at - ?", round(more * DAY))
+        age(0)
+        assert sql(server, "SELECT what FROM requests") == left
+
+
 def test_a_running_job_stays_however_old(runner, repo, gates, age):
     repo.push(workflow(job("test", gates.step("a")), on={"push": {"tags": ["*"]}}))
     sha = repo.tag("v1")
