@@ -77,6 +77,17 @@ std::vector<Span> covered(std::string_view text, const Strings& secrets) {
   return spans;
 }
 
+// For text that overlapping secrets cover up to its last `longest` bytes. From the place that this gives it is still
+// covered, so what lies before can be dropped, and whatever overlaps its end is still found.
+std::size_t start_of_last_secrets(std::string_view text, const Strings& secrets, std::size_t longest) {
+  if (text.size() <= 2 * longest) return 0;
+  const std::size_t from = text.size() - (2 * longest);
+  for (const auto& [start, end] : covered(text.substr(from), secrets)) {
+    if (end > longest) return from + start;
+  }
+  return 0;
+}
+
 std::string mask(std::string_view text, const Strings& secrets) {
   std::string result;
   std::size_t copied = 0;
@@ -145,10 +156,10 @@ void Log::write_start_of_long_line() {
   for (const auto& mask : masks_) longest = std::max(longest, mask.size());
   std::size_t cut = pending_.size() - std::min(longest, pending_.size());
   for (const auto& [start, end] : covered(pending_, masks_)) {
-    if (start < cut && cut < end) cut = start == 0 ? end : start;
+    if (start < cut && cut < end) cut = start;
   }
   emit(std::string_view{pending_}.substr(0, cut));
-  pending_.erase(0, cut);
+  pending_.erase(0, cut > 0 ? cut : start_of_last_secrets(pending_, masks_, longest));
   in_long_line_ = true;
 }
 
