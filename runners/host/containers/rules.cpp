@@ -155,7 +155,9 @@ class Granter {
     if (!RE2::FullMatch(volume, R"((?:(\w[\w.-]*|/[^:\x00-\x1f]*):)?(/[^:,"\x00-\x1f]*)(?::(ro|rw))?)", &source,
                         &written_target, &mode))
       return fail("the volume {} must be like NAME:/path or /folder:/path, perhaps with :ro", quote(volume));
-    const fs::path target = "/" + join(split(fs::path{written_target}.lexically_normal().string(), "/"), "/");
+    // Splitting also trims, which could make ".." of a name, so it comes first.
+    fs::path target = fs::path{"/" + join(split(written_target, "/"), "/")}.lexically_normal();
+    if (!target.has_filename()) target = target.parent_path();
     // NVIDIA's runtime can take a mount's name for a request for cards.
     if (target == "/" || is_within(target, own_folder) || is_within(target, "/proc") || is_within(target, "/sys") ||
         target.string().contains("nvidia-container-devices"))
