@@ -74,8 +74,8 @@ void add_holders(const std::string& text, Chips& chips) {
 
 void allow_for_system(Device& device) {
   std::int64_t unowned = device.used_mib;
-  for (const Holder& holder : device.holders) unowned -= holder.memory_mib;
-  device.system_mib = std::clamp<std::int64_t>(unowned, 0, most_system_mib);
+  for (const Holder& holder : device.holders) unowned -= std::min(unowned, holder.memory_mib);
+  device.system_mib = std::min(unowned, most_system_mib);
 }
 
 // `info -m`, whose columns vary by model. The name comes last, and may hold a space.

@@ -9,6 +9,7 @@ using Row = std::map<std::string, std::string>;
 
 // Slice 2 of card 0 is 102, whatever becomes of the other cards.
 constexpr int slice_block = 100;
+constexpr int max_index = 1'000'000;  // So that its slices' indices fit.
 
 // Some wrappers of the tool leave the header out. Their cells are then the first of the fields that were asked for.
 void restore_header(const std::string& fields, std::string& text) {
@@ -153,7 +154,7 @@ Result<> find(const Tool& tool, Findings& found) {
   std::map<int, std::optional<int>> sliced;  // Minor numbers by index.
   for (Row& row : read_rows(answer.output, "index")) {
     const auto index = number_in(row["index"]);
-    if (!index) return tool.failure(answer);
+    if (!index || *index > max_index) return tool.failure(answer);
     const std::string address = pci_address(row["pci.bus_id"]);
     const auto minor = minor_number(tool.root(), address);
     found.devices.push_back({.kind = "gpu",

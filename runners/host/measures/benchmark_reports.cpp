@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <numeric>
+
 #include "base/text/unicode.hpp"
 
 namespace paddock::host {
@@ -54,7 +56,7 @@ Result<protocol::Timings> read_benchmark_report(std::string_view text) {
   }
   for (auto& [name, times] : samples) {
     std::ranges::sort(times);
-    medians.try_emplace(name, (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2);
+    medians.try_emplace(name, std::midpoint(times[(times.size() - 1) / 2], times[times.size() / 2]));
   }
   if (medians.size() > protocol::max_benchmarks) return fail("it has over {} benchmarks", protocol::max_benchmarks);
   if (medians.empty()) return fail("it has no benchmark");

@@ -88,25 +88,36 @@ void CtestPlan::link() {
 Result<> CtestPlan::refuse_cycles() const {
   enum class Mark { unseen, open, done };
   std::vector<Mark> marks(tests.size());
-  const std::function<Result<>(CaseId)> visit = [&](CaseId id) -> Result<> {
-    if (marks[id] == Mark::done) return {};
-    if (marks[id] == Mark::open) return fail("the test {} depends on itself through others", quote(tests[id].name));
-    marks[id] = Mark::open;
-    for (const CaseId other : tests[id].after) TRY(visit(other));
-    marks[id] = Mark::done;
-    return {};
-  };
-  for (const Test& test : tests) TRY(visit(test.turn.id));
+  // Each test, and how many of those before it have been followed. A chain may be too long for the call stack.
+  std::vector<std::pair<CaseId, std::size_t>> path;
+  for (const Test& test : tests) {
+    if (marks[test.turn.id] == Mark::unseen) path.emplace_back(test.turn.id, 0);
+    while (!path.empty()) {
+      auto& [id, followed] = path.back();
+      if (followed == tests[id].after.size()) {
+        marks[id] = Mark::done;
+        path.pop_back();
+        continue;
+      }
+      marks[id] = Mark::open;
+      const CaseId other = tests[id].after[followed++];
+      if (marks[other] == Mark::open)
+        return fail("the test {} depends on itself through others", quote(tests[other].name));
+      if (marks[other] == Mark::unseen) path.emplace_back(other, 0);
+    }
+  }
   return {};
 }
 
 std::optional<Turn> CtestPlan::turn_for(CaseId id) const {
-  const Test& test = tests[id];
-  if (test.is_running) return std::nullopt;
-  if (test.is_disabled) return Turn{id};
-  for (const CaseId other : test.after) {
-    if (!tests[other].result) return turn_for(other);
+  for (;;) {
+    if (tests[id].is_running) return std::nullopt;
+    if (tests[id].is_disabled) return Turn{id};
+    const auto earlier = std::ranges::find_if(tests[id].after, [&](CaseId other) { return !tests[other].result; });
+    if (earlier == tests[id].after.end()) break;
+    id = *earlier;
   }
+  const Test& test = tests[id];
   if (std::ranges::any_of(test.locks, [&](const auto& lock) { return locks.contains(lock); })) return std::nullopt;
   return test.turn;
 }

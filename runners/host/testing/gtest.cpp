@@ -132,7 +132,7 @@ class Batch final : public Worker {
       // As --gtest_fail_fast does to all that follow a failure. They go to another process.
       if (any_failed_ && result.outcome == Outcome::skipped && result.reason.empty()) return leave_case();
       // Several cases' lines can come at once, so the process's own figure is the better one.
-      static const RE2 time{R"(\((\d+) ms\)\s*$)"};
+      static const RE2 time{R"(\((\d{1,12}) ms\)\s*$)"};
       if (RE2::PartialMatch(re2::StringPiece{rest.data(), rest.size()}, time, &result.milliseconds))
         in_cases_ += Duration{result.milliseconds};
       any_failed_ |= result.outcome == Outcome::failed;

@@ -194,6 +194,24 @@ TEST(Nvidia, AFailedQueryLeavesNoCardUsable) {
   }
 }
 
+TEST(Nvidia, AnIndexTooLargeToNumberSlicesByIsAProblem) {
+  Host host;
+  host.answer("nvidia-smi", "--query-gpu=*", "index, uuid, mig.mode.current\n21474837, GPU-a, Enabled\n");
+  host.answer("nvidia-smi", "*", "GPU 21474837: A100\n  MIG 1g.5gb Device 0: (UUID: MIG-x)\n");
+  const Inventory inventory = host.discover();
+  EXPECT_THAT(inventory.devices, IsEmpty());
+  EXPECT_THAT(inventory.problems, ElementsAre(Pair("gpu", HasSubstr("cannot read the answer"))));
+}
+
+TEST(Ascend, ProcessesThatClaimMoreThanIsUsedLeaveNoneToTheSystem) {
+  Host host;
+  const std::string holder = "| 0 0 | 42 | python | 9223372036854775807 |\n";
+  host.answer("npu-smi", "info",
+              "| Chip | Bus-Id |\n| 0 310P3 | OK | - |\n| 0 0 | 0000:01:00.0 | 1800 / 21527 |\n| Process id |\n" +
+                  holder + holder);
+  EXPECT_THAT(each(host.discover(), &Device::system_mib), ElementsAre(0));
+}
+
 TEST(Nvidia, SlicesStandInForTheirCard) {
   Host host;
   host.answer("nvidia-smi", "--query-gpu=*",
