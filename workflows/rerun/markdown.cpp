@@ -35,7 +35,8 @@ class LineCollector {
 
  private:
   void add(std::string_view text, bool is_code) {
-    const auto folded = fold(text);
+    auto folded = fold(text);
+    std::ranges::replace(folded, '\n', ' ');  // From &#10;, which shows as a space.
     lines_.back().text += folded;
     lines_.back().prose += is_code || open_tags_ > 0 ? std::string(folded.size(), '`') : folded;
   }

@@ -27,6 +27,7 @@ TEST(Comment, FindsCommands) {
                {"/re-run `unit #2` --full", "re-run(unit #2 --full)"},
                {"- **/re-run** a_b_c", "re-run(a_b_c)"},
                {"/re-run a\n---", "re-run(a)"},
+               {"/re-run a&#10;b", "re-run(a b)"},
                {"hi<br>/cancel", "cancel()"},
                {"<!-- <code> -->\n\n/re-run a <!-- b --c -->", "re-run(a)"},
                {"after /re-run failed, try /rerun a", "~re-run(a)"},
