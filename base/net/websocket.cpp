@@ -71,17 +71,25 @@ class WebSocket final : public Channel, public std::enable_shared_from_this<WebS
   std::deque<std::optional<std::string>> queue_;
 };
 
+// Its last holder may be on another thread, while the socket's own is sending a ping.
+std::shared_ptr<WebSocket> make_websocket(Stream stream) {
+  return {new WebSocket{std::move(stream)}, [](WebSocket* channel) {
+            const auto loop = channel->socket.get_executor();
+            asio::post(loop, [owned = std::unique_ptr<WebSocket>{channel}] {});
+          }};
+}
+
 }  // namespace
 
 Task<ChannelPtr> accept_websocket(Stream stream, http::request_header<> request) {
-  const auto channel = std::make_shared<WebSocket>(std::move(stream));
+  const auto channel = make_websocket(std::move(stream));
   const http::request<http::empty_body> message{std::move(request)};
   co_await channel->socket.async_accept(message, asio::use_awaitable);
   co_return channel;
 }
 
 Task<Result<ChannelPtr>> open_websocket(Stream stream, Url url, Headers headers) {
-  const auto channel = std::make_shared<WebSocket>(std::move(stream));
+  const auto channel = make_websocket(std::move(stream));
   channel->socket.set_option(ws::stream_base::decorator([headers](ws::request_type& request) {
     for (const auto& [name, value] : headers) request.set(name, value);
   }));
