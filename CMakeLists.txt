@@ -115,4 +115,11 @@ if(GTest_FOUND)
   target_compile_definitions(unit_tests PRIVATE PADDOCK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
 
+# Every build knows of it, so that the linter does. scripts/fuzz makes it in the sanitized one.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+add_executable(fuzzers EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzzers PRIVATE runners)
+target_link_options(fuzzers PRIVATE -fsanitize=fuzzer)
+target_precompile_headers(fuzzers REUSE_FROM base)
+
 include(packaging/install.cmake)
