@@ -39,6 +39,11 @@ TEST(Log, MasksOverlappingAndMultiLineSecrets) {
   EXPECT_EQ(shown({"first\r\nsecond\n"}, {"second, first\n"}), "***, ***\n");
 }
 
+TEST(Log, MasksTheLongestOfSecretsThatStartAlike) {
+  const Strings secrets{"a", "abcd", "abcdef", "abcdeg", "abcdxyz", "\xff\xfe"};
+  EXPECT_EQ(shown(secrets, {"abcdef abcdez abcdxy abc \xff\xfe\xff a"}), "*** ***ez ***xy ***bc ***\xff ***");
+}
+
 TEST(Log, AddMaskHidesItsOwnLineAndLaterUses) {
   EXPECT_EQ(shown({}, {"a pin\n::add-m", "ask::pin\nthe pin\n"}), "a pin\nthe ***\n");
   EXPECT_EQ(shown({}, {"echo ::add-mask::pin\npin\n"}), "echo ::add-mask::pin\npin\n");
