@@ -76,11 +76,15 @@ Task<Result<Sources>> Mirrors::merge_pull(db::Repository repository, db::Id numb
 
 Task<Result<Sources>> Mirrors::read_commit(db::Repository repository, std::string ref, std::string commit,
                                            std::string compare_with, Strings folders) {
-  return fetch_and(std::move(repository), {ref}, [=](const git::Repository& mirror) -> Result<Sources> {
+  const Read read = [&](const git::Repository& mirror) -> Result<Sources> {
     if (!mirror.resolve(commit)) return fail_for_now("{} does not hold the commit {}", ref, commit);
     return sources_at(mirror, commit, commit, compare_with.empty() ? std::nullopt : mirror.resolve(compare_with),
                       folders);
-  });
+  };
+  // Mostly, the ref has just been fetched to learn its tip.
+  if (auto known = co_await fetch_and(repository, {}, read)) co_return known;
+  const Strings refs{ref};
+  co_return co_await fetch_and(std::move(repository), refs, read);
 }
 
 Task<Result<std::string>> Mirrors::tip_of(db::Repository repository, std::string ref) {

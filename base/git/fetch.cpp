@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include "base/git/handle.hpp"
+#include "base/git/recent_refs.hpp"
 #include "base/git/repository.hpp"
+#include "base/git/small_packs.hpp"
 #include "base/net/blocking_socket.hpp"
 
 namespace paddock::git {
@@ -161,13 +163,19 @@ Result<> fetch_within(git_repository* repository, const Remote& remote, const St
   options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
   options.update_fetchhead = 0;
 
-  TRY_SET(const Connection origin, prepare(repository, remote));
-  // Pruning comes before the update, for the same reason.
+  TRY_SET(const RawRepository view, open_with_recent_refs(repository, refs));
+  TRY_SET(const Connection origin, prepare(view, remote));
+  const auto old_packs = pack_indexes_of(view);
   auto fetched = check(git_remote_download(origin, &list, &options));
+  for (const auto& index : pack_indexes_of(view)) {
+    if (fetched && !old_packs.contains(index)) fetched = unpack_if_small(index);
+  }
+  // Pruning comes before the update, so that a deleted branch blocks none.
   if (fetched) fetched = check(git_remote_prune(origin, nullptr));
   if (fetched) fetched = check(git_remote_update_tips(origin, nullptr, 0, options.download_tags, nullptr));
   if (transfer.is_too_large) return fail("cannot fetch {}: it sends over {} MiB", remote.url, max_bytes >> 20);
   if (!fetched) return fail_for_now("cannot fetch {}: {}", remote.url, fetched.error().message);
+  note_recent_refs(repository, refs);
   // Pruning goes by these times, and a ref that has not moved is not written.
   for (const auto& ref : refs) {
     std::error_code no_such_ref;

@@ -19,9 +19,6 @@ using Builder = Handle<git_packbuilder, git_packbuilder_free>;
 constexpr std::size_t trees_compared = 16;
 constexpr std::size_t most_commits_without_deltas = 3;  // A merge, with its parents.
 
-struct ByValue {
-  bool operator()(const git_oid& a, const git_oid& b) const { return git_oid_cmp(&a, &b) < 0; }
-};
 using Ids = std::set<git_oid, ByValue>;
 
 // What goes in a pack.

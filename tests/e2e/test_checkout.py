@@ -3,6 +3,7 @@
 import base64
 import re
 import secrets
+import subprocess
 
 import pytest
 
@@ -49,6 +50,26 @@ def test_ref_depth_and_path(repo):
     names = say("$(git -C in/5 branch --show-current) $(git -C in/2 tag) $(git -C in/2 show origin/release:version)")
     sound = 'for each in in/*; do git -C $each fsck; test -z "$(git -C $each status --porcelain)"; done'
     assert await_said(repo, on_push(repo, *steps, names, sound), "test") == [*cases, "release v1 branch"]
+
+
+def test_files_of_any_size_arrive_whole(repo):
+    sizes = [0, 15, 16, 2047, 2048, 256 << 10, 700_000]
+    repo.push({f"files/{size}": secrets.token_hex(size)[:size] for size in sizes})
+    steps = [uses("checkout"), "git fsck", say("$(cat files/* | wc -c)")]
+    assert await_said(repo, on_push(repo, *steps), "test") == [str(sum(sizes))]
+
+
+def test_small_fetches_leave_no_packs_and_a_new_branch_fetches_only_its_own(server, repo):
+    repo.push({f"files/{number}": str(number) for number in range(300)} | workflow(job("test", "true"), on="push"))
+    for number in range(3):
+        server.settle()
+        repo.git_requests.clear()
+        sha = repo.push({"number": str(number)}, branch=f"topic-{number}")
+    await_check_on(repo, sha, "test", "success")
+    [mirror] = (server.folder / "data/mirrors").iterdir()
+    assert len(list(mirror.glob("objects/pack/*.pack"))) == 1
+    assert [request.method for request in repo.git_requests].count("GET") == 1
+    subprocess.run(["git", "fsck"], cwd=mirror, check=True)
 
 
 def test_a_pull_can_check_out_its_head_instead_of_the_merge(repo):
