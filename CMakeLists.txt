@@ -39,7 +39,6 @@ find_static(cmark_archive cmark-gfm)
 find_static(pugixml_archive pugixml)
 find_static(sqlite_archive sqlite3)
 find_library(acl_library acl REQUIRED)
-find_library(gssapi_library libgssapi_krb5.so.2 REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-missing-designated-field-initializers
                     -fstack-protector-strong -fvisibility=hidden -ffunction-sections -fdata-sections
@@ -66,7 +65,7 @@ function(paddock_library folder)
   endif()
 endfunction()
 
-paddock_library(base ${base_archives} ${acl_library} ${gssapi_library} Threads::Threads Boost::url fmt::fmt
+paddock_library(base ${base_archives} ${acl_library} Threads::Threads Boost::url fmt::fmt
                 nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog)
 target_link_options(base PUBLIC LINKER:--wrap=git_mbedtls_stream_global_init)  # See base/git/handle.cpp.
 target_include_directories(base PUBLIC ${PROJECT_SOURCE_DIR})
@@ -105,6 +104,10 @@ embed_folder(dashboard_files app/dashboard/web app/dashboard/files.cpp)
 
 add_executable(paddock app/main.cpp)
 target_link_libraries(paddock PRIVATE app)
+if(NOT PADDOCK_SANITIZE AND NOT PADDOCK_THREADS)
+  # The last keeps the static constructors together, so that starting does not touch a page of every source's code.
+  target_link_options(paddock PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,keep-text-section-prefix)
+endif()
 
 find_package(GTest)
 if(GTest_FOUND)

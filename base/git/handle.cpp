@@ -6,6 +6,12 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's --wrap needs this name.
 extern "C" int __wrap_git_mbedtls_stream_global_init() { return 0; }
 
+// In place of libgit2's Negotiate, for which we have no credentials. Each job would load Kerberos's seven libraries.
+extern "C" int git_http_auth_negotiate(void** context, const void* /*url*/) {
+  *context = nullptr;
+  return GIT_PASSTHROUGH;
+}
+
 namespace paddock::git {
 
 void initialise() {
