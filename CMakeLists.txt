@@ -109,6 +109,11 @@ if(NOT PADDOCK_SANITIZE AND NOT PADDOCK_THREADS)
   target_link_options(paddock PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,keep-text-section-prefix)
 endif()
 
+file(GLOB replay_sources CONFIGURE_DEPENDS bench/replay/*.cpp)
+add_executable(replay EXCLUDE_FROM_ALL ${replay_sources})
+target_link_libraries(replay PRIVATE runners)
+target_precompile_headers(replay REUSE_FROM base)
+
 find_package(GTest)
 if(GTest_FOUND)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)

@@ -16,6 +16,7 @@ import growth
 import large_files
 import local_runs
 import pages
+import replayed_day
 import rerun_latency
 import test_matrix
 import webhooks
@@ -35,6 +36,7 @@ PARTS: dict[str, Part] = {
     "approvals": lambda folder, options: approvals.report(folder, options.samples or 5),
     "coverage": lambda folder, options: coverage_report.report(folder, options.samples or 3),
     "clusters": lambda folder, options: clusters.report(folder, options.samples or 5),
+    "replay": lambda folder, options: replayed_day.report(options.samples or 5),
     "growth": lambda folder, options: growth.report(folder),
 }
 
