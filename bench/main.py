@@ -13,6 +13,7 @@ import clusters
 import coverage_report
 import fleet
 import growth
+import job_rate
 import large_files
 import local_runs
 import pages
@@ -27,6 +28,7 @@ Part = Callable[[Path, argparse.Namespace], dict[str, bool]]
 PARTS: dict[str, Part] = {
     "webhooks": lambda folder, options: webhooks.report(folder, options.samples or 3),
     "rerun": lambda folder, options: rerun_latency.report(folder, options.samples or 20, options.only),
+    "jobs": lambda folder, options: job_rate.report(folder, options.samples or 3, options.scale),
     "local": lambda folder, options: local_runs.report(folder, options.samples or 7),
     "check": lambda folder, options: check_workflows.report(folder, options.samples or 21),
     "large": lambda folder, options: large_files.report(folder, options.scale),
@@ -46,7 +48,7 @@ def main() -> int:
     parser.add_argument("--part", choices=PARTS, action="append", help="docs/performance.md has each (default: all)")
     parser.add_argument("--samples", type=int, help="for each timing, in place of the part's own number")
     parser.add_argument("--only", choices=rerun_latency.BOTS, help="in rerun, time one bot alone")
-    parser.add_argument("--scale", type=float, default=1, help="in large, fleet, tests and pages, scale the sizes")
+    parser.add_argument("--scale", type=float, default=1, help="scale the sizes, in the parts that have any")
     options = parser.parse_args()
     if options.samples is not None and options.samples < 1:
         parser.error("--samples must be at least 1")
