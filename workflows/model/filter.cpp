@@ -7,6 +7,8 @@
 namespace paddock::workflows {
 namespace {
 
+constexpr std::size_t max_bytes = 4096;
+
 std::string to_regex(std::string_view pattern) {
   std::string regex = "(?s)";
   char quantifier = '*';  // Of the last element; the start, like a star, has nothing to repeat.
@@ -46,7 +48,9 @@ std::string to_regex(std::string_view pattern) {
 }  // namespace
 
 Filter::Filter(const Strings& patterns) {
-  for (const auto& pattern : patterns) patterns_.push_back(compile(pattern));
+  for (const auto& pattern : patterns) {
+    if (pattern.size() <= max_bytes) patterns_.push_back(compile(pattern));
+  }
 }
 
 Filter::Pattern Filter::compile(std::string_view pattern) {
@@ -55,7 +59,6 @@ Filter::Pattern Filter::compile(std::string_view pattern) {
 }
 
 Result<> Filter::check(std::string_view pattern) {
-  constexpr std::size_t max_bytes = 4096;
   if (pattern.size() > max_bytes) return fail("the pattern is longer than {} bytes", max_bytes);
   if (pattern.contains('[') && !compile(pattern).regex->ok())
     return fail("{} is not a valid pattern", quote(abbreviate(pattern)));

@@ -30,6 +30,11 @@ TEST(Patterns, FollowGitHubsRules) {
     EXPECT_EQ(Filter{c.patterns}.matches(c.text), c.want) << c.patterns[0] << " on " << c.text;
 }
 
+TEST(Trigger, APatternThatIsTooLongMatchesNothing) {
+  EXPECT_TRUE(Filter{{std::string(4096, '*')}}.matches("main"));
+  EXPECT_FALSE(Filter{{std::string(4097, '*')}}.matches("main"));
+}
+
 TEST(Trigger, AppliesTypesAndFilters) {
   const Event main{"push", "", "refs/heads/main", Strings{"docs/a.md", "src/a.cpp"}};
   const Event tag{"push", "", "refs/tags/v1", Strings{}};
