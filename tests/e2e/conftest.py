@@ -5,10 +5,12 @@ import itertools
 
 import pytest
 
+from harness.cards import Cards
 from harness.disks import SmallDisk
 from harness.gates import Gates
 from harness.paddock import Runner, Server
-from harness.process import BINARY, ROOT
+from harness.process import BINARY, ROOT, run_paddock
+from harness.project import Project
 from harness.scenery import MAINTAINER, WRITER
 from harness.waiting import eventually
 from standin import AppKey, Certificate, GitHub
@@ -128,6 +130,18 @@ def sandboxed_runner(server, start_runner):
 def trusted_runner(server, start_runner):
     """Its jobs can wait at gates and may be given secrets, so it takes no fork's."""
     return start_runner(server, sandbox="none")
+
+
+@pytest.fixture
+def project(tmp_path, paddock_binary, github):
+    return Project(tmp_path, github.git_url)
+
+
+@pytest.fixture
+def make_cards(tmp_path, paddock_binary):
+    if "there are cards at" in run_paddock(["devices"], tmp_path, {}).stdout:
+        pytest.skip("this host has real cards, which the stand-in tools would not list")
+    return lambda name="the tools", **counts: Cards(tmp_path / name, **counts)
 
 
 @pytest.fixture

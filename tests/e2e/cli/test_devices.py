@@ -3,18 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.cards import MEMORY_MIB, TOOLS, Cards
+from harness.cards import MEMORY_MIB, TOOLS
 from harness.process import run_paddock
 from harness.waiting import eventually
 
 MODELS = {"gpu": "NVIDIA A100", "xpu": "P800 OAM", "npu": "910B3"}
-
-
-@pytest.fixture
-def make_cards(tmp_path, paddock_binary):
-    if "there are cards at" in run_paddock(["devices"], tmp_path, {}).stdout:
-        pytest.skip("this host has real cards, which the stand-in tools would not list")
-    return lambda **counts: Cards(tmp_path / "the tools", **counts)
 
 
 def devices(cards, *options):

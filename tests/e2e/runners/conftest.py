@@ -1,16 +1,6 @@
 import pytest
 
-from harness.cards import Cards
 from harness.hosts import Sleepers
-from harness.process import run_paddock
-from harness.project import Project
-
-
-@pytest.fixture
-def make_cards(tmp_path, paddock_binary):
-    if "there are cards at" in run_paddock(["devices"], tmp_path, {}).stdout:
-        pytest.skip("this host has real cards, which the stand-in tools would not list")
-    return lambda name="tools", **counts: Cards(tmp_path / name, **counts)
 
 
 @pytest.fixture
@@ -26,11 +16,6 @@ def start_host(server, start_runner):
         )
 
     return start
-
-
-@pytest.fixture
-def project(tmp_path, paddock_binary, github):
-    return Project(tmp_path, github.git_url)
 
 
 @pytest.fixture
