@@ -52,7 +52,8 @@ def log(size: int) -> Transfer:
     def verify(server: Server, pull: Pull) -> None:
         expected = (b"%d %s\n" % (number, padding) for number in numbers)
         with contextlib.closing(connect(server.url)) as connection:
-            connection.request("GET", pull.checks["noisy"].log_url.removeprefix(server.url))
+            path = pull.checks["noisy"].log_url.removeprefix(server.url)
+            connection.request("GET", path, headers={"Authorization": f"Bearer {server.host_token}"})
             arrived = (line for line in connection.getresponse() if line[:1].isdigit())
             if any(line != next(arrived, None) for line in expected) or next(arrived, None):
                 raise AssertionError("the log that the server gives is not what the job printed")
