@@ -12,4 +12,10 @@ bool is_awaited_with_others(Database& database, const Job& job) {
              job.run, job.id, job.parent, job.key) != 0;
 }
 
+std::vector<Job> siblings_with_keys(Database& database, const Job& job, const Strings& keys) {
+  return database.select<Job>(
+      "WHERE run = ? AND parent = ? AND latest AND key IN (SELECT value FROM json_each(?)) ORDER BY position, id",
+      job.run, job.parent, dump_json(keys));
+}
+
 }  // namespace paddock::db

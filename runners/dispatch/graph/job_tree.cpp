@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "db/siblings.hpp"
 #include "workflows/plan/calls.hpp"
 
 namespace paddock::dispatch {
@@ -20,6 +21,27 @@ int level_in(const Json& permissions, const std::string& scope) {
 }
 
 std::string github_document(db::Id root) { return fmt::format("github {}", root); }
+
+workflows::JobResults results_of(const std::vector<Job*>& jobs) {
+  std::map<std::string_view, Conclusion> worst;
+  for (const Job* job : jobs) {
+    Conclusion& so_far = worst.try_emplace(job->key, job->result()).first->second;
+    so_far = worse_of(so_far, job->result());
+  }
+  workflows::JobResults results;
+  for (const Job* job : jobs) {
+    if (worst[job->key] == Conclusion::none) continue;
+    auto& result = results[job->key];
+    result.result = db::to_string(worst[job->key]);
+    if (job->outputs == "{}") continue;
+    // The legs of a matrix share their outputs, and an empty value does not hide another leg's.
+    const Json outputs = Json::parse(job->outputs);
+    for (const auto& [name, value] : outputs.items()) {
+      if (!text_at(value, {}).empty() || !result.outputs.contains(name)) result.outputs[name] = value;
+    }
+  }
+  return results;
+}
 
 }  // namespace
 
@@ -118,33 +140,18 @@ Json JobTree::contexts_of(const Job& job) {
   auto leg = leg_of(job);
   Json contexts = contexts_within(parent, job.attempt);
   contexts["github"]["job"] = job.key;
-  contexts["needs"] = written.needs.empty() ? Json::object() : needs_context(written, results_within(parent));
+  // Starting a job reads no more of a large run than what it needs.
+  auto stored =
+      has_all_ || written.needs.empty() ? std::vector<Job>{} : db::siblings_with_keys(database_, job, written.needs);
+  auto needed = has_all_ && !written.needs.empty() ? children(parent.id) : std::vector<Job*>{};
+  for (Job& row : stored) needed.push_back(&row);
+  contexts["needs"] = needs_context(written, results_of(needed));
   contexts["matrix"] = std::move(leg.matrix);
   contexts["strategy"] = std::move(leg.strategy);
   return contexts;
 }
 
-workflows::JobResults JobTree::results_within(const Job& call) {
-  const auto jobs = children(call.id);
-  std::map<std::string_view, Conclusion> worst;
-  for (const Job* job : jobs) {
-    Conclusion& so_far = worst.try_emplace(job->key, job->result()).first->second;
-    so_far = worse_of(so_far, job->result());
-  }
-  workflows::JobResults results;
-  for (const Job* job : jobs) {
-    if (worst[job->key] == Conclusion::none) continue;
-    auto& result = results[job->key];
-    result.result = db::to_string(worst[job->key]);
-    if (job->outputs == "{}") continue;
-    // The legs of a matrix share their outputs, and an empty value does not hide another leg's.
-    const Json outputs = Json::parse(job->outputs);
-    for (const auto& [name, value] : outputs.items()) {
-      if (!text_at(value, {}).empty() || !result.outputs.contains(name)) result.outputs[name] = value;
-    }
-  }
-  return results;
-}
+workflows::JobResults JobTree::results_within(const Job& call) { return results_of(children(call.id)); }
 
 Result<Json> JobTree::secrets_of(const Job& job, Json secrets) {
   const Job* call = find(job.parent);
