@@ -166,8 +166,8 @@ def log(stage: Stage, megabytes: int) -> None:
 SCENARIOS = [
     Scenario(own_jobs, 50, "jobs"),
     Scenario(actions_jobs, 60, "jobs"),
-    Scenario(repository, 2000, "files"),
-    Scenario(history, 20, "pulls"),
+    Scenario(repository, 1000, "files"),
+    Scenario(history, 10, "pulls"),
     Scenario(artifacts, 1000, "blobs"),
     Scenario(log, 5, "MB"),
 ]
