@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/git/prune.hpp"
+#include "base/git/refs.hpp"
 #include "db/browse.hpp"
 #include "db/github.hpp"
 
@@ -21,7 +22,7 @@ Task<> prune_mirrors(db::Database& database, fs::path data, Executor workers) {
     db::write_mark(database, mark, now());
     if (last == Time{}) continue;
     git::Needs needs{.commits = db::commits_in_use(database, repository.id)};
-    for (const auto& branch : db::branches_in_use(database, repository.id)) needs.refs.insert("refs/heads/" + branch);
+    for (const auto& branch : db::branches_in_use(database, repository.id)) needs.refs.insert(git::branch_ref(branch));
     const auto pruned = co_await run_on(workers, as_task([&] { return git::prune(folder, needs); }));
     if (pruned) {
       spdlog::info("pruned the mirror of {}", repository.full_name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actions/comments.hpp"
+#include "base/git/refs.hpp"
 #include "bot/commands/commands.hpp"
 #include "bot/context.hpp"
 #include "bot/policy/watch.hpp"
@@ -61,7 +62,7 @@ Json deletion_fields(const Json& payload) {
 
 // The event's lists of files can be cut off, so they decide only whether config.yml is read twice.
 std::optional<db::Work> default_branch_work(db::Id repository, const Json& push) {
-  if (text_at(push, {"ref"}) != "refs/heads/" + text_at(push, {"repository", "default_branch"})) return std::nullopt;
+  if (text_at(push, {"ref"}) != git::branch_ref(text_at(push, {"repository", "default_branch"}))) return std::nullopt;
   const bool touches_config = std::ranges::any_of(json_at(push, {"commits"}), [](const Json& commit) {
     return std::ranges::any_of(std::array{"added", "modified", "removed"}, [&](const char* list) {
       return std::ranges::count(json_at(commit, {list}), Json(workflows::config_paths.front())) > 0;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/git/refs.hpp"
 #include "base/text/markdown.hpp"
 #include "runners/dispatch/cases/attempts.hpp"
 #include "runners/dispatch/coverage/patch.hpp"
@@ -126,7 +127,7 @@ std::string project_cell(const LineCount& project, const Json& base) {
 void weigh(db::Database& database, const db::Run& run, const Evidence& evidence, db::CoverageVerdict& verdict) {
   const auto patch = db::run_document(database, run.id, patch_document).get<Patch>();
   const auto base = db::coverage_on_branch(database, run.repository,
-                                           run.base_ref.empty() ? run.slot : "refs/heads/" + run.base_ref, run.id);
+                                           run.base_ref.empty() ? run.slot : git::branch_ref(run.base_ref), run.id);
   const Json base_totals = base ? Json::parse(base->totals) : Json{};
   verdict.state = State::passed;
   verdict.summary = "| | Changed lines | Needed | Project |\n|---|---|---|---|\n";
