@@ -85,6 +85,7 @@ void take_cron(std::string_view text) {
 // A pattern, and on the next line a name.
 void take_filter(std::string_view text) {
   const std::string pattern{text.substr(0, text.find('\n'))};
+  if (parse_json(dump_json(pattern)).value() != pattern) return;  // YAML gives only valid UTF-8.
   const std::string_view name = text.substr(std::min(pattern.size() + 1, text.size()));
   const bool matches = Filter{{pattern}}.matches(name);
   if (!Filter::check(pattern) || pattern.starts_with('!')) return require(!matches);
