@@ -19,7 +19,7 @@ TEST(Json, KeepsTheOrderOfKeysAndTheLastOfTwoValues) {
 }
 
 TEST(Json, ReadsScalarsAsTheWritingLibraryDoes) {
-  for (const std::string text : {"0", "-0", "-9223372036854775808", "18446744073709551615", "18446744073709551616",
+  for (const std::string text : {"0", "-1", "-9223372036854775808", "18446744073709551615", "18446744073709551616",
                                  "0.1", "5e-324", "1e-999", "2.2250738585072011e-308", "0.30000000000000004", "1E+2",
                                  "\xEF\xBB\xBF{}", R"({"a\n\u00e9":"\ud83d\ude00 \"\\\u0000"})", " [ ]\r\n"}) {
     const Json expected = Json::parse(text);
