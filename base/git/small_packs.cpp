@@ -42,7 +42,9 @@ Result<> unpack_if_small(const fs::path& index) {
   TRY(check(git_odb_add_backend(copying.from, backend, 1)));
   // With the loose objects alone, as a database that has an object already writes nothing.
   TRY(check(git_odb_new(copying.to.out())));
-  TRY(check(git_odb_backend_loose(&backend, index.parent_path().parent_path().c_str(), -1, 0, 0, 0)));
+  // A power cut could leave an empty file, which counts as its object, so that no fetch would bring that again.
+  constexpr int with_fsync = 1;
+  TRY(check(git_odb_backend_loose(&backend, index.parent_path().parent_path().c_str(), -1, with_fsync, 0, 0)));
   TRY(check(git_odb_add_backend(copying.to, backend, 1)));
   TRY(check(git_odb_foreach(copying.from, copy_object, &copying)));
   fs::remove(index);
