@@ -86,6 +86,15 @@ bool has_ref(git_repository* repository, const std::string& name) {
   return git_reference_name_to_id(&id, repository, name.c_str()) == 0;
 }
 
+// Pruning goes by the times of the refs' files, and a ref that has not moved is not written.
+void mark_as_fetched(const fs::path& mirror, const std::string& ref) {
+  std::error_code no_such_ref;
+  const auto time = fs::file_time_type::clock::now();
+  if (!ref.ends_with("/*")) return fs::last_write_time(mirror / ref, time, no_such_ref);
+  for (const auto& entry : fs::recursive_directory_iterator{(mirror / ref).parent_path(), no_such_ref})
+    fs::last_write_time(entry, time, no_such_ref);
+}
+
 }  // namespace
 
 Result<> Repository::push(const Remote& remote, const std::string& commit, const std::string& ref) const {
@@ -176,11 +185,7 @@ Result<> fetch_within(git_repository* repository, const Remote& remote, const St
   if (transfer.is_too_large) return fail("cannot fetch {}: it sends over {} MiB", remote.url, max_bytes >> 20);
   if (!fetched) return fail_for_now("cannot fetch {}: {}", remote.url, fetched.error().message);
   note_recent_refs(repository, refs);
-  // Pruning goes by these times, and a ref that has not moved is not written.
-  for (const auto& ref : refs) {
-    std::error_code no_such_ref;
-    fs::last_write_time(fs::path{git_repository_path(repository)} / ref, fs::file_time_type::clock::now(), no_such_ref);
-  }
+  for (const auto& ref : refs) mark_as_fetched(git_repository_path(repository), ref);
   return {};
 }
 

@@ -93,6 +93,18 @@ TEST_F(Mirror, PruningAgainLosesNothing) {
   expect_whole();
 }
 
+TEST_F(Mirror, PruningKeepsWhatAFetchOfAllBranchesHasJustSeen) {
+  const auto tip = commit("");
+  point("refs/heads/release/1", tip);
+  const TemporaryFolder copy;
+  const auto fetch = [&] { return Repository::open(copy.path)->fetch({folder.path}, {"refs/heads/*"}); };
+  ASSERT_TRUE(fetch());
+  shell(fmt::format("find '{}' -type f -exec touch -d '8 days ago' {{}} +", copy.path.string()));
+  ASSERT_TRUE(fetch());
+  ASSERT_TRUE(prune(copy.path, {}));
+  EXPECT_EQ(Repository::open(copy.path)->resolve("refs/heads/release/1"), tip);
+}
+
 TEST_F(Mirror, ALargePackStaysUntilMuchOfItIsUnused) {
   const auto large = commit("", 5 << 20);
   point("refs/heads/main", large);
