@@ -33,7 +33,9 @@ Result<Invocation> choose_setting(const LocalOptions& options, db::Database& dat
   if (continued) db::run_document(database, continued->id, Invocation::document).get_to(setting);
   if (!options.runner_file.empty()) setting.runner_file = fs::absolute(options.runner_file);
   if (!options.git_url.empty()) setting.git_url = options.git_url.substr(0, options.git_url.find_last_not_of('/') + 1);
-  TRY(net::parse_url(setting.git_url));
+  TRY_SET(const net::Url url, net::parse_url(setting.git_url));
+  if (!url.tls && !url.is_loopback())
+    return fail("--git-url must be https, since tokens go to it and code comes from it");
   return setting;
 }
 

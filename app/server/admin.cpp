@@ -67,7 +67,11 @@ Result<db::Variable> named_variable(const Admin& admin) {
 
 Result<> check_room(db::Database& database, const db::Variable& variable) {
   auto others = db::variables_of(database, variable.repository, variable.is_secret);
-  std::erase_if(others, [&](const db::Variable& other) { return other.name == variable.name; });
+  const auto earlier = std::ranges::find(others, variable.name, &db::Variable::name);
+  if (earlier != others.end()) {
+    if (variable.value.size() <= earlier->value.size()) return {};  // Whatever the total, a value can be rotated.
+    others.erase(earlier);
+  }
   std::size_t bytes = variable.value.size();
   for (const auto& other : others) bytes += other.value.size();
   if (others.size() < max_values && bytes <= max_stored_bytes) return {};

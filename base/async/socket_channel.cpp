@@ -65,7 +65,7 @@ Result<std::optional<std::string>> take_framed_message(std::string& buffer) {
   Length length = 0;
   if (buffer.size() < sizeof length) return std::nullopt;
   std::memcpy(&length, buffer.data(), sizeof length);
-  if (length > max_message_bytes) return fail("a message is over {} MB", max_message_bytes >> 20);
+  if (length > max_message_bytes) return fail("a message is over {} MiB", max_message_bytes >> 20);
   if (buffer.size() < sizeof length + length) return std::nullopt;
   std::string message = buffer.substr(sizeof length, length);
   buffer.erase(0, sizeof length + length);

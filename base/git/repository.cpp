@@ -90,7 +90,7 @@ Result<std::vector<SourceFile>> Repository::read_folder(const std::string& commi
     TRY(check(git_blob_lookup(blob.out(), repository_.get(), git_tree_entry_id(entry))));
     const std::string_view text{static_cast<const char*>(git_blob_rawcontent(blob)), git_blob_rawsize(blob)};
     total_bytes += text.size();
-    if (total_bytes > default_file_limit) return fail("{} holds over {} MB", folder, default_file_limit >> 20);
+    if (total_bytes > default_file_limit) return fail("{} holds over {} MiB", folder, default_file_limit >> 20);
     files.push_back({folder + "/" + git_tree_entry_name(entry), std::string{text}});
   }
   return files;

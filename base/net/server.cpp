@@ -137,7 +137,7 @@ class Connection {
       parser.get().body().clear();
       parser.get().body().shrink_to_fit();
       if (error == http::error::body_limit) {
-        co_await refuse(413, fmt::format("The body is over {} MB.", server_.options.max_body_bytes >> 20));
+        co_await refuse(413, fmt::format("The body is over {} MiB.", server_.options.max_body_bytes >> 20));
       } else if (error == http::error::header_limit) {
         co_await refuse(431, fmt::format("The address and headers are over {} KiB.", max_header_bytes >> 10));
       } else if (error == asio::error::no_buffer_space) {

@@ -179,6 +179,8 @@ class Parser {
       TRY(expect(")"));
     }
     const auto count = expression.operands.size();
+    if (count > max_arguments)
+      return mistake(name, fmt::format("a function takes {} arguments at most", max_arguments));
     if (count < function->least || count > function->most ||
         (function->operation == Operation::select_case && count % 2 == 0)) {
       return mistake(name, fmt::format("wrong number of arguments; write {}({})", function->name, function->usage));

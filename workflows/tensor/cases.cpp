@@ -151,7 +151,9 @@ Result<> check(std::span<const SourceFile> files) {
     Diagnostics found;
     for_each_case(file, [&](std::string_view line, int number) {
       auto parsed = parse_call(line, call);
-      if (const auto at = line.find('\r'); at != std::string_view::npos) {
+      if (line.contains('\0')) {
+        parsed = std::unexpected(Mistake{0, "the line holds a NUL byte, as UTF-16 does", "save the file as UTF-8"});
+      } else if (const auto at = line.find('\r'); at != std::string_view::npos) {
         parsed = std::unexpected(Mistake{at, "a carriage return is inside the line", "end lines with LF or CRLF"});
       }
       if (parsed) return true;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "base/crypto.hpp"
 #include "base/json_room.hpp"
@@ -40,9 +41,14 @@ void mask_secret(Log& log, const std::string& secret) {
   log.add_mask(secret);
   constexpr std::size_t shortest_to_encode = 4;
   if (secret.size() < shortest_to_encode) return;
-  const std::string json = dump_json(secret);
-  log.add_mask(json.substr(1, json.size() - 2));
-  log.add_mask(net::percent_encode(secret));
+  for (const bool as_ascii : {false, true}) {
+    const std::string json = Json(secret).dump(-1, ' ', as_ascii, Json::error_handler_t::replace);
+    log.add_mask(json.substr(1, json.size() - 2));
+  }
+  const std::string encoded = net::percent_encode(secret);
+  log.add_mask(encoded);
+  log.add_mask(boost::replace_all_copy(encoded, "%2F", "/"));  // As a path.
+  log.add_mask(boost::replace_all_copy(encoded, "%20", "+"));  // As a form's field.
   // Within a longer text, its base64 depends on where it starts, and the characters at its ends on its neighbours.
   for (std::size_t skipped = 0; skipped < 3; ++skipped) {
     const std::size_t whole = (secret.size() - skipped) / 3 * 3;

@@ -27,7 +27,7 @@ Result<> set_up(JobState& job, const protocol::Assign& assignment) {
 
 Result<> collect_outputs(JobState& job, const Json& written, protocol::Finish& finish) {
   TRY_SET(const Json outputs, job.evaluate_variables(written));
-  if (dump_json(outputs).size() > max_output_bytes) return fail("the job's outputs are over 1 MB");
+  if (dump_json(outputs).size() > max_output_bytes) return fail("the job's outputs are over 1 MiB");
   for (const auto& [name, value] : outputs.items()) {
     if (const auto text = value.get<std::string>(); job.log.masked(text) == text) {
       finish.outputs[name] = text;

@@ -135,6 +135,20 @@ for offset in range(1, len(secret)):
     assert project.run_jobs(jobs, "--secret", "PIN=hünter2").said() == ["***"] * 7
 
 
+def test_a_secret_is_masked_as_programs_encode_it(project):
+    script = """
+import base64, json, os
+from urllib.parse import quote, quote_plus
+secret = os.environ["KEY"]
+for form in (json.dumps(secret), json.dumps(secret, ensure_ascii=False)):
+    print("=", form[1:-1])
+for form in (quote(secret), quote(secret, safe=""), quote_plus(secret), base64.b64encode(secret.encode()).decode()):
+    print("=", form)
+"""
+    jobs = job("test", run(script, shell="python", env={"KEY": "${{ secrets.KEY }}"}))
+    assert project.run_jobs(jobs, "--secret", 'KEY=p"a ss/é&w').said() == ["***"] * 6
+
+
 def test_each_line_of_a_secret_is_masked(project):
     jobs = job("test", run("echo \"$KEY\" | sed 's/^/= /'", env={"KEY": "${{ secrets.KEY }}"}))
     assert project.run_jobs(jobs, "--secret", "KEY=first-half\nsecond-half").said() == ["***", "***"]
