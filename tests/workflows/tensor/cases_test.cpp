@@ -83,6 +83,7 @@ TEST(TensorCases, MistakesHaveTheirPosition) {
       {"torch.f(\"\x1b\")", "9: error: the string is not printable"},
       {"torch.f(\"\xff\")", "9: error: the string is not printable"},
       {"# a\rtorch.f()", "4: error: a carriage return"},
+      {std::string{"t\0o\0\r\0", 6}, "1: error: the line holds a NUL byte, as UTF-16"},
       {nested, "94: error: values are nested"},
       {std::string(70000, 'a'), "1: error: the line is over"}};
   for (const auto& [line, wanted] : mistakes) {
