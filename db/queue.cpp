@@ -7,8 +7,11 @@
 namespace paddock::db {
 namespace {
 
-constexpr Duration longest_backoff = 5min;
+constexpr Duration pause_for_storage = 5s;
 constexpr Duration lane_is_empty = Duration::max();
+
+// Once an outage is over, work goes on within a quarter of the time that it has waited.
+Duration longest_backoff(const Work& work) { return std::clamp<Duration>((now() - work.created_at) / 4, 8s, 5min); }
 
 }  // namespace
 
@@ -71,14 +74,18 @@ void Queue::wake(const std::string& lane) {
 
 Task<> Queue::drain(std::string lane, std::shared_ptr<Signal> added) {
   for (;;) {
-    Duration pause = 5s;
+    std::optional<Duration> pause;
     try {
       pause = co_await do_next(lane);
     } catch (const StorageError& error) {
       spdlog::error("{} {}: {}", name_, lane, error.what());
     }
     if (pause == lane_is_empty) break;
-    co_await added->wait_for(pause);  // Even for no time, this lets other lanes run.
+    if (pause) {
+      co_await added->wait_for(*pause);  // Even for no time, this lets other lanes run.
+    } else {
+      co_await sleep_for(pause_for_storage);  // Not until `added`, which the work that failed may itself have raised.
+    }
   }
   draining_.erase(lane);
 }
@@ -121,7 +128,7 @@ Task<Result<>> Queue::attempt(const Work& work) {
 
 void Queue::record_failure(const Work& work, const Error& error) {
   if (error.transient && now() - work.created_at < deadline_) {
-    const Duration pause = std::max(error.retry_after, backoff(work.failures, longest_backoff));
+    const Duration pause = std::max(error.retry_after, backoff(work.failures, longest_backoff(work)));
     spdlog::log(error.message.empty() ? spdlog::level::debug : spdlog::level::warn,
                 "{} for {} will be tried again in {}: {}", work.kind, work.lane, format_duration(pause), error.message);
     database_.run("UPDATE work SET failures = failures + 1, not_before = ?, error = ? WHERE id = ?", now() + pause,
