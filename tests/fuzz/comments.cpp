@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/json.hpp"
 #include "base/text/markdown.hpp"
 #include "tests/fuzz/target.hpp"
 #include "workflows/policy/description.hpp"
@@ -21,6 +22,9 @@ void check_selection(const Selection& selection, const Command& command, std::sp
     require(find_commands(describe(problem, command.name, markdown::code)).empty());
 }
 
+// GitHub gets only valid UTF-8. Given half a character, cmark would drop the closing backtick behind it.
+std::string as_posted(const std::string& markdown) { return text_at(*parse_json(dump_json(markdown)), {}); }
+
 void take_comment(std::string_view text) {
   static const Rules rules{{"Arm / Build", {"arm"}}, {"Arm / Test", {"arm", "test"}}, {"Gone", {"old"}}};
   static const std::vector<KnownJob> jobs{
@@ -34,8 +38,8 @@ void take_comment(std::string_view text) {
     if (command.name == "re-run") check_selection(resolve_rerun(command, rules, jobs), command, jobs);
     if (command.name == "cancel") check_selection(resolve_by_name(command, jobs), command, jobs);
   }
-  require(find_commands(markdown::code_block(text)).empty());
-  require(find_commands("It says " + markdown::code(text)).empty());
+  require(find_commands(as_posted(markdown::code_block(text))).empty());
+  require(find_commands(as_posted("It says " + markdown::code(text))).empty());
 }
 
 void take_description(std::string_view text) {
