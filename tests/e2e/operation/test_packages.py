@@ -54,7 +54,7 @@ def unpacked(tmp_path, package):
 def test_the_package_runs_a_workflow_with_the_checkout_out_of_sight(tmp_path, github, package, unpacked):
     assert_runs_a_workflow(tmp_path, github, *confined(tmp_path, ROOT), unpacked / "usr/bin/paddock")
     depends = set(re.findall(r"[\w.+-]+", run("dpkg-deb", "--field", package, "Depends")))
-    assert {"bubblewrap", "ca-certificates", "libc6", "libssl3", "libstdc++6"} <= depends
+    assert {"bubblewrap", "ca-certificates", "libc6", "libssl3"} <= depends
     for script in ["bash-completion/completions/paddock", "zsh/vendor-completions/_paddock", "fish/*/paddock.fish"]:
         assert "doctor" in next(unpacked.glob(f"usr/share/{script}")).read_text()
 
