@@ -1,7 +1,6 @@
 // What test frameworks and measuring tools write.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "runners/host/measures/benchmark_reports.hpp"
 #include "runners/host/measures/coverage_reports.hpp"
@@ -34,8 +33,9 @@ void take_gtest(std::string_view text) {
   const Environment environment{{"PATH", "/usr/bin:/bin"}};
   write_file(folder.path / "output", listing).value();
   require(framework->collect(environment, await_news).has_value());
-  std::vector<CaseId> cases(std::min<std::size_t>(framework->catalog.size(), 20));
-  std::iota(cases.begin(), cases.end(), 0);
+  std::vector<CaseId> cases;
+  while (cases.size() < std::min<std::size_t>(framework->catalog.size(), 20))
+    cases.push_back(static_cast<CaseId>(cases.size()));
 
   write_file(folder.path / "output", text.substr(listing.size())).value();
   const auto worker = framework->make_worker(environment).value();
