@@ -53,10 +53,11 @@ def time_starts(repo: Repository, diary: Diary, samples: int) -> tuple[float, fl
     jobs = [job(f"j{n}", diary.note("step"), runs_on="gpu", needs=f"j{n - 1}" if n else "") for n in range(samples + 1)]
     pull = repo.open_pull(WRITER, workflow("".join(jobs)))
     eventually(lambda: "Paddock" in pull.checks and pull.checks["Paddock"].completed, "the chain", 30 * (samples + 1))
-    steps, submissions, starts = diary.times("step"), diary.times("sbatch", "create"), diary.times("--one-job")
-    if pull.checks["Paddock"].state != "success" or {len(steps), len(submissions), len(starts)} != {samples + 1}:
+    steps, calls, starts = diary.times("step"), diary.times("sbatch", "create"), diary.times("--one-job")
+    if pull.checks["Paddock"].state != "success" or {len(steps), len(starts)} != {samples + 1}:
         raise AssertionError(f"the chain did not run each job once: {pull.checks['Paddock']}")
-    engines = [(starts[n] - submissions[n]) * 1000 for n in range(1, samples + 1)]
+    # Kubernetes gets a Job and then its Secret, so a submission begins with the first call after the last step.
+    engines = [(starts[n] - min(at for at in calls if at > steps[n - 1])) * 1000 for n in range(1, samples + 1)]
     ours = [(steps[n] - steps[n - 1]) * 1000 - engines[n - 1] for n in range(1, samples + 1)]
     return statistics.median(ours), statistics.median(engines)
 
