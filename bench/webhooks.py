@@ -14,7 +14,7 @@ from harness.process import Process
 from harness.scenery import WRITER
 from harness.waiting import eventually
 from probot import Probot
-from standin import AppKey, GitHub
+from stage import github_with_repository
 from webhook_stream import Stream
 
 CONNECTIONS = 64
@@ -89,10 +89,7 @@ def check_stored(server: Server, stream: Stream, paddock: Target) -> None:
 
 def report(folder: Path, samples: int) -> dict[str, bool]:
     with contextlib.ExitStack() as cleanup:
-        github = GitHub(folder / "github", AppKey(folder / "app.pem"), validate=False)
-        cleanup.callback(github.close)
-        repo = github.create_repository("acme/tensor")
-        repo.roles[WRITER] = "write"
+        github, repo = cleanup.enter_context(github_with_repository(folder))
         probot, server = Probot(folder / "probot", github, "empty"), Server(folder / "paddock", github)
         for bot in (probot, server):
             cleanup.callback(bot.close)

@@ -74,25 +74,25 @@ def test_deliveries_that_arrived_are_not_asked_for(github, server, failed_run):
     assert github.calls(REDELIVER) == []
 
 
-def test_a_missed_delivery_is_found_behind_pages_of_newer_ones(github, server, pull, failed_run):
+def miss_a_command_pages_ago(github, server, pull):
     github.hooks.reachable = False
     comment = pull.comment("/re-run")
     github.hooks.flush()
     github.hooks.reachable = True
     github.hooks.send(*(Event("star", {"action": "created"}) for _ in range(220)))
     server.settle()
+    return comment
+
+
+def test_a_missed_delivery_is_found_behind_pages_of_newer_ones(github, server, pull, failed_run):
+    comment = miss_a_command_pages_ago(github, server, pull)
     server.crash_and_restart()
     await_reaction(comment, "rocket")
     assert len(github.calls(REDELIVER)) == 1
 
 
 def test_a_search_of_the_delivery_log_goes_on_from_a_page_that_failed(github, server, pull, failed_run):
-    github.hooks.reachable = False
-    comment = pull.comment("/re-run")
-    github.hooks.flush()
-    github.hooks.reachable = True
-    github.hooks.send(*(Event("star", {"action": "created"}) for _ in range(220)))
-    server.settle()
+    comment = miss_a_command_pages_ago(github, server, pull)
     every_other = itertools.cycle([False, True])
     github.faults.add(LIST_DELIVERIES, when=lambda _: next(every_other), times=FOREVER, refusal=bad_gateway())
     server.crash_and_restart()
