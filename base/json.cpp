@@ -37,7 +37,7 @@ Json object_of(Members& members) {
   return object;
 }
 
-// Makes a Json of what Boost's parser reads, which is thirty times as fast as nlohmann's own. That one's builder also
+// Makes a Json of what Boost's parser reads, which is far quicker than nlohmann's own. That one's builder also
 // searches all of an object's keys for each one that it adds.
 class Builder {
  public:

@@ -28,7 +28,7 @@ std::int64_t number_at(const Json& root, JsonPath path);
 }  // namespace paddock
 
 // Makes a struct convertible to and from Json. Missing members keep their defaults. As templates, these are compiled
-// only where they are used, which halves the time of a build.
+// only where they are used, and not in every source that sees the struct.
 #define PADDOCK_JSON(Type, ...)                                               \
   template <std::same_as<::paddock::Json> Value>                              \
   friend void to_json(Value& nlohmann_json_j, const Type& nlohmann_json_t) {  \
